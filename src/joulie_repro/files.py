@@ -1,0 +1,76 @@
+"""Reading users' text files, and writing ours without losing anything."""
+
+import re
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from joulie_repro.errors import InputError
+from joulie_repro.limits import MAX_SETTINGS_BYTES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+# A spreadsheet runs a cell that starts like this, unless an apostrophe comes first.
+_FORMULA_START = re.compile(r"^(?='*[=+\-@\t\r])")
+_GUARDED_FORMULA = re.compile(r"^'(?='*[=+\-@\t\r])")
+
+
+def read_settings(path: Path) -> str:
+    """The text of a small UTF-8 file, such as a scenario."""
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(MAX_SETTINGS_BYTES + 1)
+    except UnicodeDecodeError:
+        raise InputError(f"{path} is not UTF-8 text; save it as UTF-8") from None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    if len(text) > MAX_SETTINGS_BYTES:
+        raise InputError(f"{path} is past the limit of {MAX_SETTINGS_BYTES // 2**20} MiB")
+    return text
+
+
+def guard_formula(text: str) -> str:
+    """Text that a spreadsheet shows instead of running."""
+    return _FORMULA_START.sub("'", text)
+
+
+def unguard_formula(text: str) -> str:
+    """The inverse of `guard_formula`."""
+    return _GUARDED_FORMULA.sub("", text)
+
+
+def csv_text(table: "pd.DataFrame") -> str:
+    """A table as CSV with no index column, in which text stays text in a spreadsheet."""
+    safe = table.rename(columns=lambda name: guard_formula(str(name)))
+    for column in safe.select_dtypes(exclude=["number", "bool"]):
+        safe[column] = safe[column].map(
+            lambda cell: guard_formula(cell) if isinstance(cell, str) else cell
+        )
+    return safe.to_csv(index=False, lineterminator="\n")
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch file that becomes `path` in one step, and only if the block succeeds."""
+    target = path.resolve()
+    if target.exists() and not target.is_file():
+        raise InputError(f"cannot write {path}: it is not a plain file; name one")
+    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
+    try:
+        scratch.touch()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    try:
+        yield scratch
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_csv(table: "pd.DataFrame", path: Path) -> None:
+    """Write a table atomically."""
+    with replacing(path) as scratch:
+        scratch.write_text(csv_text(table), encoding="utf-8", newline="")

@@ -1,0 +1,103 @@
+"""CPUs, GPUs and groups of nodes, as a scenario file describes them."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from joulie_repro.limits import MAX_NODES
+from joulie_repro.schema import Exponent, Share, Table, Watts
+
+
+class Cpu(Table):
+    """The power curve of a whole node without its GPUs."""
+
+    idle_w: Watts
+    """Watts of the idle node."""
+    peak_w: Watts
+    """Watts with every core busy at full frequency."""
+    alpha: Exponent = 1.12
+    """α, the exponent of the load. The default is the middle one of the reports' three CPUs."""
+    beta: Exponent = 1.28
+    """β, the exponent of the frequency. The default is from the same CPU."""
+    source: str = "user"
+    """Where the figures come from."""
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if self.idle_w > self.peak_w:
+            raise ValueError("idle_w is above peak_w; swap or correct them")
+        return self
+
+
+class Gpu(Table):
+    """The power curve of one GPU."""
+
+    idle_w: Watts
+    """Watts when idle."""
+    peak_w: Watts
+    """Watts at full load, which is also the highest cap."""
+    min_cap_w: Watts | None = None
+    """The lowest cap that the card accepts. Unset, it is assumed to be half of `peak_w`."""
+    gamma: Exponent = 1.5
+    """γ, the exponent of the load. The default is the reports' figure for the H100."""
+    product: str = ""
+    """The name to print."""
+    as_run_idle_w: Watts | None = None
+    """As-run only: watts when idle. Unset, it is `idle_w`."""
+    as_run_gamma: Exponent | None = None
+    """As-run only: γ. Unset, it is `gamma`."""
+    as_run_epsilon: Share = 0.15
+    """As-run only: ε, the most speed that memory-bound work loses to a cap."""
+    as_run_mu: Exponent = 0.9
+    """As-run only: μ, the exponent of that loss."""
+
+    @property
+    def lowest_cap_w(self) -> float:
+        return self.peak_w / 2 if self.min_cap_w is None else self.min_cap_w
+
+    @model_validator(mode="after")
+    def _check_order(self) -> Self:
+        if not self.idle_w < self.lowest_cap_w <= self.peak_w:
+            raise ValueError(
+                f"needs idle_w < min_cap_w <= peak_w, but they are {self.idle_w:g}, "
+                f"{self.lowest_cap_w:g} and {self.peak_w:g}"
+            )
+        if (self.as_run_idle_w or 0) >= self.peak_w:
+            raise ValueError("as_run_idle_w must be below peak_w")
+        return self
+
+
+class NodeGroup(Table):
+    """Identical nodes. Groups get the performance profile in the order in which they are listed."""
+
+    name: str = Field(min_length=1, max_length=200)
+    """The group's name, unique in the scenario."""
+    count: int = Field(1, ge=1, le=MAX_NODES)
+    """Number of nodes."""
+    cpu: str
+    """A built-in CPU, or one under `[cpus]`."""
+    cores: int = Field(ge=1, le=1_000_000)
+    """Cores of each node."""
+    memory_gib: float | None = Field(None, gt=0, le=1_000_000)
+    """Memory of each node. Unset, memory is no limit."""
+    gpu: str | None = None
+    """A built-in GPU, or one under `[gpus]`."""
+    gpus: int = Field(0, ge=0, le=1024)
+    """GPUs of each node."""
+    network_gbps: float | None = Field(None, gt=0, le=1_000_000)
+    """Network bandwidth of each node. Unset, it is no limit."""
+    speed: float = Field(1.0, ge=0.01, le=100)
+    """How fast a job's CPU part runs here, relative to the times in the job table."""
+    ppu: float | None = Field(None, ge=0.01, le=100)
+    """Processor performance units of one core, for account limits. Unset, it is `speed`."""
+
+    @property
+    def family(self) -> str:
+        """The GPU model, or the CPU model of a node without GPUs."""
+        return self.gpu or self.cpu
+
+    @model_validator(mode="after")
+    def _check_gpus(self) -> Self:
+        if (self.gpu is None) != (self.gpus == 0):
+            raise ValueError("give both gpu (the model) and gpus (how many), or neither")
+        return self

@@ -1,0 +1,1 @@
+"""Statistics, comparisons with the published figures, tables and figures."""

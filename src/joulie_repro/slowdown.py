@@ -1,0 +1,13 @@
+"""Bounded slowdown, the measure of what a schedule costs its jobs."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+SHORTEST_RUN_S = 10.0  # τ: a shorter job counts as this long, so that it cannot swamp the mean
+
+
+def bounded_slowdown(
+    response_s: NDArray[np.float64], full_speed_s: NDArray[np.float64]
+) -> NDArray[np.float64]:
+    """max(1, (wait + run time) / max(τ, run time at full speed)), all in real seconds."""
+    return np.maximum(1.0, response_s / np.maximum(SHORTEST_RUN_S, full_speed_s))

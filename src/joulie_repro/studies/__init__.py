@@ -1,0 +1,1 @@
+"""Neighbouring studies: power budgets, co-scheduling and accounting."""

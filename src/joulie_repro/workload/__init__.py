@@ -1,0 +1,1 @@
+"""The job table: generated from a seed, or read from a log."""
