@@ -193,6 +193,13 @@ class Scenario(Table):
         return sum(group.count * group.gpus for group in self.nodes)
 
     @property
+    def generated_workload(self) -> Workload:
+        """The workload, with the default that depends on the cluster filled in."""
+        if self.workload.gpu_ratio is not None:
+            return self.workload
+        return self.workload.model_copy(update={"gpu_ratio": 0.35 if self.gpu_count else 0.0})
+
+    @property
     def artefacts(self) -> AsRun:
         """The artefacts in force: none, unless the model is `as-run`."""
         return self.as_run if self.model == "as-run" else AsRun()

@@ -1,0 +1,45 @@
+"""Names for array types, and the index arithmetic that several modules share."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.int64]
+Bools = NDArray[np.bool_]
+
+
+def ranges(first: Ints, length: Ints) -> Ints:
+    """Consecutive integers from each `first`, joined: [4, 9], [2, 3] gives [4, 5, 9, 10, 11]."""
+    offset = length.cumsum() - length
+    steps: Ints = (first - offset).repeat(length)
+    return steps + np.arange(steps.size)
+
+
+def group_starts(keys: Ints) -> Bools:
+    """Which elements of a sorted array are the first with their value."""
+    starts = np.empty(keys.size, dtype=bool)
+    starts[:1] = True
+    starts[1:] = keys[1:] != keys[:-1]
+    return starts
+
+
+def rank_in_group(keys: Ints) -> Ints:
+    """How many earlier elements of a sorted array have the same value."""
+    return np.arange(keys.size) - keys.searchsorted(keys)
+
+
+def ratio(numerator: Floats, denominator: Floats, otherwise: float = 0.0) -> Floats:
+    """A quotient, or `otherwise` where the denominator is zero."""
+    quotient = np.full(numerator.shape, otherwise)
+    np.divide(numerator, denominator, out=quotient, where=denominator != 0)
+    return quotient
+
+
+def by_run(run: Ints, time_s: Floats) -> NDArray[np.complex128]:
+    """A key that sorts by run, then time, so that one search serves every run.
+
+    NumPy orders complex numbers by their real part, then their imaginary part.
+    """
+    key = run.astype(np.complex128)
+    key.imag = time_s
+    return key
