@@ -1,0 +1,153 @@
+"""Our own job table, as a CSV file or a DataFrame."""
+
+import csv
+import math
+from collections.abc import Iterator
+
+import pandas as pd
+
+from joulie_repro.errors import InputError, suggest
+from joulie_repro.files import unguard_formula
+from joulie_repro.workload.logs import header
+from joulie_repro.workload.logs.columns import (
+    FLAGS,
+    KNOWN,
+    NUMBERS,
+    REQUIRED,
+    check_job_count,
+    checked,
+    refuse,
+)
+from joulie_repro.workload.logs.job_log import NO_TIME, JobLog, table_by_line
+
+NAME = "job table"
+BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none")  # in a number or a flag, never in text
+TRUTH = {
+    **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
+    **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
+}
+THOUSANDS = r"\s*[1-9]\d{0,2}[.,]\d{3}\s*"
+
+
+def recognises(line: str) -> bool:
+    return not set(REQUIRED).isdisjoint(header.column_names(line))
+
+
+def read(lines: list[str], first: int) -> JobLog:
+    check_job_count(len(lines) - lines.count("") - first - 1)
+    delimiter = header.find_delimiter(lines[first])
+    names = header.column_names(lines[first])
+    cells = table_by_line(dict(_rows(lines, first, delimiter, names)), names)
+    cells = _known_columns(cells.loc[:, cells.columns != ""])
+    for column in cells.columns:
+        if column not in NUMBERS:
+            cells[column] = cells[column].map(unguard_formula)
+    if delimiter != ",":
+        cells = _with_decimal_points(cells, delimiter)
+    return _job_log(cells, header.title_notes(lines, first))
+
+
+def read_frame(frame: pd.DataFrame) -> JobLog:
+    check_job_count(len(frame))
+    cells = frame.rename(columns=lambda name: header.column_name(str(name)))
+    cells.index = pd.RangeIndex(1, len(frame) + 1, name="row")
+    return _job_log(_known_columns(cells), [])
+
+
+def _rows(
+    lines: list[str], first: int, delimiter: str, names: list[str]
+) -> Iterator[tuple[int, tuple[object, ...]]]:
+    """The line number and cells of each row that is not empty."""
+    reader = csv.reader(
+        (line + "\n" for line in lines[first + 1 :]),
+        delimiter=delimiter,
+        skipinitialspace=f"{delimiter} " in lines[first],
+        strict=True,
+    )
+    # Spreadsheets add empty columns on the right. One on the left holds pandas' or R's row labels.
+    width = max(index for index, name in enumerate(names, 1) if name)
+    line = first + 2
+    try:
+        for row in reader:
+            if "".join(row).strip():
+                if len(row) < width or any(row[width:]):
+                    raise InputError(
+                        f"line {line} has {len(row)} cells, but the header names {width}; "
+                        f"give one for each column, and quote text that holds {delimiter!r}"
+                    )
+                yield line, (*row[:width], *[""] * (len(names) - width))
+            line = first + 2 + reader.line_num
+    except csv.Error as error:
+        raise InputError(f"line {line} is not valid CSV ({error}); check its quotes") from None
+
+
+def _known_columns(cells: pd.DataFrame) -> pd.DataFrame:
+    names = list(cells.columns)
+    for name in names:
+        if name not in KNOWN:
+            raise InputError(f"unknown column {name!r}; remove it, or {suggest(name, KNOWN)}")
+        if names.count(name) > 1:
+            raise InputError(f"two columns are named {name}; remove one")
+    for name in REQUIRED:
+        if name not in names:
+            raise InputError(f"no column {name}; a job table needs {', '.join(REQUIRED)}")
+    return cells
+
+
+def _with_decimal_points(cells: pd.DataFrame, delimiter: str) -> pd.DataFrame:
+    """Where commas do not part the cells, they may be decimal commas, and points thousands."""
+    numbers = cells[cells.columns.intersection(list(NUMBERS))].astype("str")
+    text = "".join(numbers.to_numpy().ravel())
+    if "," in text and "." in text:
+        return cells
+    if "," in text or delimiter == ";":
+        marked = numbers.apply(lambda column: column.str.contains("[.,]"))
+        ambiguous = numbers.apply(lambda column: column.str.fullmatch(THOUSANDS))
+        if marked.equals(ambiguous):
+            for column in numbers.columns:
+                fix = "that may be thousands or decimals, so drop the mark or add a decimal"
+                refuse(numbers[column], ambiguous[column], fix)
+    return cells.assign(**{name: numbers[name].str.replace(",", ".") for name in numbers.columns})
+
+
+def _job_log(cells: pd.DataFrame, notes: list[str]) -> JobLog:
+    table = checked(pd.DataFrame({column: _parse(cells[column]) for column in cells.columns}))
+    runs = (table["cpu_s"] + table["gpu_s"] > 0).to_numpy()
+    skipped = {} if runs.all() else {NO_TIME: cells.index[~runs].tolist()}
+    if "gpu_s" not in cells and table["gpus"].any():
+        notes = [*notes, "there is no gpu_s, so each job's GPU part is as long as its CPU part"]
+    return JobLog(table[runs].reset_index(drop=True), NAME, skipped, tuple(notes))
+
+
+def _parse(cells: pd.Series) -> pd.Series:
+    """A column in its own type, with missing values for its blanks."""
+    if cells.name in NUMBERS:
+        return _numbers(cells)
+    text = cells.astype("str")
+    if cells.name in FLAGS:
+        flags = text.str.strip().str.lower().map(TRUTH)
+        _refuse_unread(text[flags.isna()], "write true or false")
+        return flags
+    if cells.name != "name":
+        text = text.str.strip()
+    if cells.name == "kind":
+        text = text.str.lower()
+    return text.where(text != "")
+
+
+def _numbers(cells: pd.Series) -> pd.Series:
+    numbers = cells.astype(object).map(_float_or_nan).astype(float)
+    _refuse_unread(cells[numbers.isna()].astype("str"), "write a plain number, such as 1234.5")
+    return numbers
+
+
+def _float_or_nan(cell: str | float) -> float:
+    # pandas' own parser can be off by the last bit, and then a saved table replays differently.
+    try:
+        return float(cell)
+    except (TypeError, ValueError, OverflowError):
+        return math.nan
+
+
+def _refuse_unread(text: pd.Series, fix: str) -> None:
+    refuse(text, text.notna() & ~text.str.strip().str.lower().isin(BLANKS), fix)
