@@ -1,0 +1,117 @@
+import base64
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from hypothesis import given
+from hypothesis import strategies as st
+from markdown_it import MarkdownIt
+from matplotlib.figure import Figure
+from matplotlib.image import imread
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.myst_role import myst_role_plugin
+
+from joulie_repro.errors import InputError
+from joulie_repro.report import page
+
+AWKWARD = '<b>$x$</b> & "*y*" | {doc}`z` [a](b)'
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    bundles = []
+    monkeypatch.setattr(page, "publish_display_data", lambda data, **_: bundles.append(data))
+    return bundles
+
+
+def parsed(markup):
+    return BeautifulSoup(markup, "html.parser")
+
+
+def test_say_shows_markdown(shown):
+    page.say("It saves $x$.")
+    assert shown == [{"text/markdown": "It saves $x$."}]
+
+
+@given(st.lists(st.sampled_from([*"<>&$*_`#|[](){}\\!-=1. \n\ta", "&amp;", AWKWARD])).map("".join))
+def test_literal_text_renders_as_itself(text):
+    markdown = MarkdownIt().enable("table").use(dollarmath_plugin).use(myst_role_plugin)
+    rendered = parsed(markdown.render(page.literal(text + "x")))
+    assert [tag.name for tag in rendered.find_all()] == ["p"]
+    assert rendered.p.text == " ".join((text + "x").split())
+
+
+def test_literal_drops_terminal_control_characters():
+    assert page.literal("a\x1bb\u2028c") == "a b c"
+
+
+def test_table_text_is_rounded_and_aligned(shown):
+    table = pd.DataFrame(
+        {
+            "run": ["A", None],
+            "jobs": [2500, 7],
+            "kWh": [1234.567, np.nan],
+            "change": [-0.001, -1.5],
+            "inside": [True, False],
+        },
+        index=[10, 20],
+    )
+    page.show_table("runs", table, "Two runs.", digits={"kWh": 1})
+    assert shown[0]["text/plain"].splitlines() == [
+        "Table runs: Two runs.",
+        "run   jobs      kWh  change  inside",
+        "A    2,500  1,234.6    0.00  yes",
+        "–        7        –   -1.50  no",
+    ]
+    cells = parsed(shown[0]["text/html"]).select("tbody tr:first-child td")
+    assert [cell.text for cell in cells] == ["A", "2,500", "1,234.6", "0.00", "yes"]
+    assert ["right" in cell["style"] for cell in cells] == [False, True, True, True, False]
+
+
+def test_long_table_is_whole_and_its_csv_is_exact(shown):
+    table = pd.DataFrame({"x": np.arange(500) / 7})
+    page.show_table("long", table, "Sevenths.", digits=3)
+    assert shown[0]["text/plain"].split()[4:] == [f"{x:.3f}" for x in table.x]
+    saved = pd.read_csv(io.StringIO(shown[0]["text/csv"]))
+    np.testing.assert_allclose(saved.x, table.x, rtol=1e-15)
+
+
+def test_empty_table_keeps_its_header(shown):
+    page.show_table("none", pd.DataFrame({"x": []}), "Nothing.")
+    assert shown[0]["text/plain"] == "Table none: Nothing.\nx"
+
+
+def test_users_text_stays_text_in_a_table(shown):
+    page.show_table("names", pd.DataFrame({AWKWARD: [AWKWARD, "=1+1"]}), AWKWARD)
+    markup = parsed(shown[0]["text/html"])
+    assert markup.figcaption.text == markup.th.text == markup.td.text == AWKWARD
+    assert "mathjax_ignore" in markup.figure["class"]
+    assert shown[0]["text/csv"].endswith("'=1+1\n")
+
+
+def test_figure_is_opaque_sharp_and_captioned(shown):
+    figure = Figure(figsize=(3, 2), facecolor="none", layout="constrained")
+    figure.subplots().plot([0, 1])
+    page.show_figure("line", figure, AWKWARD)
+    pixels = imread(io.BytesIO(base64.b64decode(shown[0]["image/png"])))
+    markup = parsed(shown[0]["text/html"])
+    assert (pixels[0, 0] == 1).all()
+    assert pixels.shape[1] > 1.9 * int(markup.img["width"])
+    assert markup.img["alt"] == markup.figcaption.text == AWKWARD
+    assert shown[0]["text/plain"] == f"Figure line: {AWKWARD}"
+
+
+def test_a_name_must_suit_a_file():
+    with pytest.raises(ValueError, match="use letters"):
+        page.show_table("a/b", pd.DataFrame({"x": [1]}), "")
+
+
+def test_only_declared_parameters_pass():
+    declared = 'seeds = "1-3"  # like 4,9\nsettings: str = "a=1"'
+    page.check_parameters({"In": [""]})
+    page.check_parameters({"In": ["", declared, "check"]})
+    page.check_parameters({"In": ["", declared, '# Parameters\nsettings = "b=2"', "check"]})
+    with pytest.raises(InputError, match="'seedz'; did you mean 'seeds'"):
+        page.check_parameters({"In": ["", declared, "# Parameters\nseedz = 4", "check"]})
