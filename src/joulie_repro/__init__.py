@@ -1,0 +1,32 @@
+"""A replication of Joulie's power-capping benchmarks, on a vectorized cluster energy simulator."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, so that the command line starts at once.
+_HOMES = {
+    "simulate": "experiment.api",
+    "simulate_in_detail": "experiment.api",
+    "Details": "experiment.api",
+    "compare": "report.effects",
+    "load_scenario": "settings",
+    "job_table": "experiment.api",
+    "read_jobs": "workload.logs",
+    "verify": "report.verify",
+    "what_if": "report.what_if",
+    "budget": "studies.budget",
+    "bill": "studies.billing",
+    "build": "publish",
+    "InputError": "errors",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -15,7 +15,7 @@ def ranges(first: Ints, length: Ints) -> Ints:
     return steps + np.arange(steps.size)
 
 
-def group_starts(keys: Ints) -> Bools:
+def group_starts(keys: Ints | Floats) -> Bools:
     """Which elements of a sorted array are the first with their value."""
     starts = np.empty(keys.size, dtype=bool)
     starts[:1] = True

@@ -55,6 +55,16 @@ class Gpu(Table):
     def lowest_cap_w(self) -> float:
         return self.peak_w / 2 if self.min_cap_w is None else self.min_cap_w
 
+    @property
+    def as_run_curve(self) -> tuple[float, float]:
+        """The idle watts and γ that the as-run model uses."""
+        idle_w = self.idle_w if self.as_run_idle_w is None else self.as_run_idle_w
+        return idle_w, self.as_run_gamma or self.gamma
+
+    def cap_w(self, share_of_peak: float) -> float:
+        """The cap that the card applies when asked for this share of its peak."""
+        return max(self.lowest_cap_w, share_of_peak * self.peak_w)
+
     @model_validator(mode="after")
     def _check_order(self) -> Self:
         if not self.idle_w < self.lowest_cap_w <= self.peak_w:

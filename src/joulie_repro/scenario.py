@@ -1,5 +1,6 @@
 """A scenario: the cluster, its workload, its policies and the model that runs them."""
 
+import math
 from collections import Counter
 from typing import Annotated, Literal, Self
 
@@ -107,6 +108,11 @@ class Accounts(Table):
     limits: dict[str, Annotated[float, Field(gt=0)]] = {}
     """The limit of each account, by the job table's `account`. Other accounts have none."""
 
+    @property
+    def by_position(self) -> list[float]:
+        """The limits in order, after one for all accounts without a limit."""
+        return [math.inf, *self.limits.values()]
+
 
 class Site(Table):
     """What turns energy into money and CO2."""
@@ -191,6 +197,10 @@ class Scenario(Table):
     @property
     def gpu_count(self) -> int:
         return sum(group.count * group.gpus for group in self.nodes)
+
+    @property
+    def families(self) -> list[str]:
+        return list(dict.fromkeys(group.family for group in self.nodes))
 
     @property
     def generated_workload(self) -> Workload:

@@ -1,0 +1,1 @@
+"""From scenario × seeds × baselines × repeats to tidy tables."""

@@ -1,0 +1,157 @@
+"""The functions that run a scenario."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from joulie_repro.experiment.executors import open_pool
+from joulie_repro.experiment.labels import label_tables
+from joulie_repro.experiment.plan import (
+    Plan,
+    Variant,
+    check_run_count,
+    parse_baselines,
+    sweep_variants,
+)
+from joulie_repro.kinds import KINDS
+from joulie_repro.scenario import Scenario
+from joulie_repro.settings import (
+    ScenarioSource,
+    Seeds,
+    Settings,
+    load_scenario,
+    parse_seeds,
+    parse_settings,
+)
+from joulie_repro.workload.generator import generate
+from joulie_repro.workload.logs import JobLog, read_jobs
+from joulie_repro.workload.table import COLUMNS
+
+JobSource = str | Path | pd.DataFrame | JobLog
+_LONG_S = 1.0
+
+
+@dataclass(frozen=True)
+class Details:
+    """The tables of `simulate_in_detail`. Each starts with the columns that name a run."""
+
+    runs: pd.DataFrame
+    """What `simulate` returns."""
+    jobs: pd.DataFrame
+    """A row per job: its size, its times, its wait and its bounded slowdown."""
+    allocations: pd.DataFrame
+    """A row per job and node: what it held there, from when until when."""
+    nodes: pd.DataFrame
+    """A row per node: its group, its hardware family and its energy."""
+    power: pd.DataFrame
+    """The cluster's watts from each `time_s` on: the total, and its idle, work and artefact parts."""
+    switches: pd.DataFrame
+    """A row each time that a node is capped or uncapped, falls asleep or is woken."""
+
+
+def simulate(
+    scenario: ScenarioSource,
+    *,
+    model: str | None = None,
+    seeds: Seeds = "1-3",
+    repeats: int = 1,
+    baselines: str | Iterable[str] = "A,B,C",
+    settings: Settings = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    jobs: JobSource | None = None,
+    workers: int | None = None,
+    scheduler: str | None = None,
+) -> pd.DataFrame:
+    """Run a scenario, and return a row per swept setting, baseline, seed and repeat.
+
+    - `scenario`: a built-in name, a TOML file, a dictionary or a `Scenario`.
+    - `model`: `as-run`, `documented` or `power-limit`, instead of the scenario's.
+    - `seeds`: each fixes the jobs. Numbers, or text like `"4,9,20-30"`.
+    - `repeats`: runs of each seed, which differ only in how the scheduler breaks ties.
+    - `baselines`: any of A, B, C and D.
+    - `settings`: scenario keys to change, as for `load_scenario`.
+    - `sweep`: dotted keys and their values. Every combination runs.
+    - `jobs`: a job file or job table to replay. This means `power-limit` and a time scale of 1,
+      unless `model`, `settings` or `sweep` say otherwise.
+    - `workers`: local processes. By default, all cores if the work is large enough.
+    - `scheduler`: the address of a Dask scheduler, instead of local processes.
+    """
+    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs)
+    return _run(plan, workers, scheduler, in_detail=False)["runs"]
+
+
+def simulate_in_detail(
+    scenario: ScenarioSource,
+    *,
+    model: str | None = None,
+    seeds: Seeds = "1-3",
+    repeats: int = 1,
+    baselines: str | Iterable[str] = "A,B,C",
+    settings: Settings = None,
+    sweep: Mapping[str, Sequence[Any]] | None = None,
+    jobs: JobSource | None = None,
+) -> Details:
+    """Like `simulate`, but also keep every job, every node, and power over time."""
+    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs)
+    return Details(**_run(plan, workers=None, scheduler=None, in_detail=True))
+
+
+def job_table(
+    scenario: ScenarioSource, *, seed: int = 1, settings: Settings = None
+) -> pd.DataFrame:
+    """The jobs that a scenario generates from one seed."""
+    workload = load_scenario(scenario, settings).generated_workload
+    columns = generate(workload, parse_seeds(seed)[0])
+    return pd.DataFrame(columns | {"kind": np.take(KINDS, columns["kind"])})[list(COLUMNS)]
+
+
+def scenario_for(
+    source: ScenarioSource, model: str | None, settings: Settings, replays_a_file: bool = False
+) -> Scenario:
+    """The scenario that `simulate` runs for these arguments."""
+    changes = {"model": "power-limit", "time_scale": 1} if replays_a_file else {}
+    changes |= parse_settings(settings)
+    return load_scenario(source, changes | {"model": model} if model else changes)
+
+
+def _plan(
+    source: ScenarioSource,
+    model: str | None,
+    seeds: Seeds,
+    repeats: int,
+    baselines: str | Iterable[str],
+    settings: Settings,
+    sweep: Mapping[str, Sequence[Any]] | None,
+    jobs: JobSource | None,
+) -> Plan:
+    scenario = scenario_for(source, model, settings, replays_a_file=jobs is not None)
+    variants = sweep_variants(scenario, sweep or {})
+    job_file = None
+    if jobs is not None:
+        job_file = read_jobs(jobs).table
+        variants = [Variant(variant.swept, _backfilling(variant.scenario)) for variant in variants]
+    plan = Plan(variants, parse_baselines(baselines), parse_seeds(seeds), repeats, job_file)
+    check_run_count(plan)
+    return plan
+
+
+def _backfilling(scenario: Scenario) -> Scenario:
+    """Real logs have wide jobs, which would starve without a reservation."""
+    if scenario.queue or scenario.model == "as-run":
+        return scenario
+    return scenario.model_copy(update={"queue": "backfill"})
+
+
+def _run(
+    plan: Plan, workers: int | None, scheduler: str | None, in_detail: bool
+) -> dict[str, pd.DataFrame]:
+    cases, case_numbers = plan.cases()
+    rough_seconds = plan.rough_seconds(cases)
+    with open_pool(workers, scheduler, rough_seconds) as pool:
+        tasks = plan.tasks(cases, pool.workers, in_detail)
+        results = pool.run(tasks, show_progress=rough_seconds > _LONG_S)
+    return label_tables(plan, case_numbers, tasks, results)

@@ -1,0 +1,1 @@
+"""What Joulie's simulator and test harness did. The default model never comes here."""

@@ -1,0 +1,69 @@
+"""The as-run equations applied to jobs and nodes. No artefact is here."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.kinds import CPU_BASE_SHARES, CPU_SENSITIVITY, GPU_BASE_COMPUTE_SHARE
+from joulie_repro.sim.as_run import laws
+from joulie_repro.sim.as_run.loads import Loads
+from joulie_repro.sim.batch import Batch
+from joulie_repro.sim.timeline import Timeline
+
+_ROUNDING = 1e-6  # so that a demand of exactly n GPUs does not round up to n + 1
+
+
+@dataclass(frozen=True)
+class Physics:
+    batch: Batch
+    frequency: Floats  # [capped, node]
+    gpu_cap_w: Floats  # [capped, node]
+    powered_gpus: Floats
+    cpu_throttle_slows: bool = True
+
+    @classmethod
+    def intended(cls, batch: Batch) -> Self:
+        """The CPU cap applies only to nodes without GPUs."""
+        nodes = batch.nodes
+        eco_frequency = np.maximum(laws.LOWEST_FREQUENCY, nodes.eco_frequency)
+        frequency = np.array([np.ones_like(nodes.gpus), np.where(nodes.gpus > 0, 1, eco_frequency)])
+        return cls(batch, frequency, np.array([nodes.gpu_peak_w, nodes.eco_gpu_cap_w]), nodes.gpus)
+
+    def speeds(self, job: Ints, node: Ints, capped: Bools) -> tuple[Floats, Floats]:
+        jobs, nodes = self.batch.jobs, self.batch.nodes
+        state = capped.astype(np.int64), node
+        kind, mem, feed = jobs.kind[job], jobs.memory_intensity[job], jobs.feed_intensity[job]
+
+        w = laws.gpu_compute_share(GPU_BASE_COMPUTE_SHARE[kind], mem, feed)
+        idle_w, peak_w = nodes.gpu_idle_w[node], nodes.gpu_peak_w[node]
+        natural_w = laws.natural_gpu_watts(jobs.gpu_util[job], w, idle_w, peak_w)
+        r = 1 / np.maximum(1, natural_w / self.gpu_cap_w[state])
+        gpu_speed = laws.gpu_speed(r, w, nodes.gamma[node], nodes.epsilon[node], nodes.mu[node])
+        if not self.cpu_throttle_slows:
+            return np.ones(job.size), gpu_speed
+
+        io = jobs.io_intensity[job]
+        shares = laws.cpu_shares(CPU_BASE_SHARES.T.take(kind, axis=1), mem, io)
+        loss = CPU_SENSITIVITY[kind] * laws.cpu_loss(self.frequency[state], shares)
+        cpu_speed = 1 - loss * laws.cpu_exposure(jobs.cpu_util[job], mem, io)
+        return cpu_speed, gpu_speed * (1 - loss * feed)
+
+    def row_frequency(self, timeline: Timeline) -> Floats:
+        return self.frequency[timeline.capped.astype(np.int64), timeline.node]
+
+    def gpu_watts(self, timeline: Timeline, loads: Loads) -> Floats:
+        """The demand is spread over as few GPUs as can carry it. The others idle."""
+        nodes = self.batch.nodes
+        gpus = self.powered_gpus[timeline.node]
+        watts = gpus * nodes.gpu_idle_w[timeline.node]
+        (rows,) = (loads.gpu_demand * gpus > 0).nonzero()
+        node, demand = timeline.node[rows], loads.gpu_demand[rows]
+
+        n = np.maximum(1, np.ceil(demand - _ROUNDING))
+        idle_w, peak_w = nodes.gpu_idle_w[node], nodes.gpu_peak_w[node]
+        natural_w = laws.natural_gpu_watts(demand / n, loads.w[rows], idle_w, peak_w)
+        cap_w = self.gpu_cap_w[timeline.capped[rows].astype(np.int64), node]
+        watts[rows] += n * (np.minimum(cap_w, natural_w) - idle_w)
+        return watts

@@ -1,0 +1,32 @@
+"""Whether a job fits an empty cluster, and on how few nodes."""
+
+import numpy as np
+
+from joulie_repro.arrays import Bools, Ints
+from joulie_repro.sim.batch import Amounts, largest_share
+
+
+class EmptyNodes:
+    """Some nodes with nothing on them, as their distinct shapes and how many there are of each."""
+
+    def __init__(self, capacity: Amounts) -> None:
+        shapes, self._counts = np.unique(capacity, axis=1, return_counts=True)
+        self._shapes = shapes.T[:, :, None].astype(np.int64)
+
+    def can_hold(self, demand: Ints, width: Ints) -> Bools:
+        """Whether each job finds `width` nodes with room for its share."""
+        need = largest_share(demand, width) if width.max(initial=1) > 1 else demand
+        suitable = np.zeros(width.size, dtype=np.int64)
+        for shape, count in zip(self._shapes, self._counts, strict=True):
+            suitable += count * (need <= shape).all(axis=0)
+        return suitable >= width
+
+    def fewest(self, demand: Ints) -> Ints:
+        """The fewest nodes that hold each job, or 0 if no number does."""
+        best = np.zeros(demand.shape[1], dtype=np.int64)
+        # The answer is what some shape needs: that of the smallest node that the job uses.
+        for shape in self._shapes:
+            width = largest_share(demand, np.maximum(1, shape)).max(axis=0).clip(min=1)
+            better = self.can_hold(demand, width) & ((best == 0) | (width < best))
+            best[better] = width[better]
+        return best

@@ -1,0 +1,32 @@
+"""Limits on what an account's running jobs hold, in cores or in performance units."""
+
+import numpy as np
+
+from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.sim.batch import CORES
+from joulie_repro.sim.cluster import Cluster
+from joulie_repro.sim.rules.base import Rule
+
+_ROUNDING = 1e-6
+
+
+class AccountLimits(Rule):
+    """A job may take a node only if its account could afford all of the job's cores there."""
+
+    def __init__(self, cluster: Cluster, limits: Floats) -> None:
+        super().__init__(cluster)
+        batch = cluster.batch
+        self._left = np.tile(limits + _ROUNDING, batch.runs.size)
+        self._account = batch.run_of_job * limits.size + batch.jobs.account
+        self._cores = batch.jobs.demand[CORES] / 100
+        self._cost = batch.nodes.limit_per_core.reshape(batch.runs.size, -1)
+
+    def restrict(self, jobs: Ints, fits: Bools) -> None:
+        left_per_core = self._left[self._account[jobs]] / self._cores[jobs]
+        fits &= self._cost[self.cluster.batch.run_of_job[jobs]] <= left_per_core[:, None]
+
+    def held(self, allocations: Ints, sign: int) -> None:
+        cluster = self.cluster
+        cost = cluster.share[CORES, allocations] / 100 * self._cost.take(cluster.node[allocations])
+        account = self._account[cluster.batch.job_of_allocation[allocations]]
+        np.subtract.at(self._left, account, sign * cost)
