@@ -1,0 +1,41 @@
+# Build with `joulie-repro build`, which runs the notebooks through papermill before Jupyter Book.
+title: Does power capping save energy?
+author: joulie-repro contributors
+only_build_toc_files: true
+exclude_patterns: [".*", src, tests]
+
+execute:
+  execute_notebooks: "off"
+
+latex:
+  use_jupyterbook_latex: false
+
+sphinx:
+  config:
+    # Jupyter Book's own list, less Thebe, whose script fails on each page, plus MathJax's files.
+    extensions:
+      - sphinx_togglebutton
+      - sphinx_copybutton
+      - myst_nb
+      - jupyter_book
+      - sphinx_comments
+      - sphinx_external_toc
+      - sphinx_design
+      - sphinx_book_theme
+      - sphinx-mathjax-offline
+    html_static_path: [book/_static]
+    html_css_files: [book.css]
+    html_copy_source: false
+    html_show_copyright: false
+    html_theme_options:
+      home_page_in_toc: true
+      navbar_persistent: [] # or the header has a second search bar
+      search_bar_text: Search this book
+      use_download_button: false
+    # Without `linkify`, a file name such as notes.md stays text and does not become a web address.
+    myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
+    myst_heading_anchors: 3
+    nb_code_prompt_hide: Hide code
+    nb_code_prompt_show: Show code
+    numfig: false
+    smartquotes: false # they would turn --seeds, and users' names, into something else

@@ -1,0 +1,147 @@
+"""The built book, read in Chromium at phone width with outside requests blocked."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+from pathlib import Path
+from urllib.parse import unquote, urlsplit
+from urllib.request import url2pathname
+
+import pytest
+from bs4 import BeautifulSoup
+from playwright.sync_api import sync_playwright
+
+from joulie_repro.publish import build
+
+PHONE = {"width": 375, "height": 700}
+FAULTS_ON_PAGE = r"""
+async () => {
+  await window.MathJax?.startup?.promise;
+  const all = (selector) => [...document.querySelectorAll(selector)];
+  const prose = document.body.cloneNode(true);
+  prose.querySelectorAll("pre, code, script, style, .math, figure").forEach((e) => e.remove());
+  const width = document.documentElement.clientWidth;
+  const scrolls = (e) => e.matches("article *") && getComputedStyle(e).overflowX === "auto";
+  const inScroller = ({ parentElement: up }) => up && (scrolls(up) || inScroller(up));
+  const sticksOut = (e) => e.checkVisibility() && e.getBoundingClientRect().right > width + 1;
+  const faults = {
+    "broken image": all("img").filter((e) => !e.naturalWidth).map((e) => e.src),
+    "unrendered maths": [
+      ...all(".math").filter((e) => !e.querySelector("mjx-container")).map((e) => e.textContent),
+      // MathJax shows an unknown command in red, and any other error in a box.
+      ...all("mjx-merror, mjx-mtext[style*=red]").map((e) => e.closest(".math").textContent),
+      ...(prose.textContent.match(/\$\$|\$[^$\s]*[\\^_][^$]*\$/g) ?? []),
+    ],
+    "unfolded code": all(".cell_input").filter((e) => e.checkVisibility()).map((e) => e.innerText),
+    "overflow": [
+      ...all("article :not(mjx-container *)").filter((e) => sticksOut(e) && !inScroller(e)),
+      ...all("html").filter((e) => e.scrollWidth > width),
+    ].map((e) => `${e.tagName} ${e.textContent}`),
+  };
+  return Object.entries(faults).flatMap(([k, found]) => found.map((f) => [k, f.slice(0, 200)]));
+}
+"""
+
+
+@pytest.fixture(scope="module")
+def browser():
+    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not chromium:
+        (pytest.fail if os.environ.get("REQUIRE_BROWSER") else pytest.skip)(
+            "needs chromium on PATH"
+        )
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium)
+
+
+def faults_in(html, browser):
+    """Every fault of every page in a folder, as (kind, page, detail)."""
+    pages = {
+        path: BeautifulSoup(path.read_bytes(), "html.parser")
+        for path in sorted(html.rglob("*.html"))
+        if "_static" not in path.relative_to(html).parts
+    }
+    assert pages
+    anchors = {path: {tag["id"] for tag in soup.select("[id]")} for path, soup in pages.items()}
+    return [
+        (kind, path.name, detail)
+        for path, soup in pages.items()
+        for kind, detail in [*dead_links(path, soup, anchors), *faults_on_screen(path, browser)]
+    ]
+
+
+def dead_links(path, soup, anchors):
+    for link in soup.select("a[href]"):
+        url = urlsplit(link["href"])
+        if not url.scheme and not url.netloc:
+            target = (path.parent / unquote(url.path)).resolve() if url.path else path
+            if not target.is_file():
+                yield "dead link", link["href"]
+            elif url.fragment and unquote(url.fragment) not in anchors.get(target, ()):
+                yield "dead anchor", link["href"]
+
+
+def faults_on_screen(path, browser):
+    faults = []
+
+    def block(route):
+        faults.append(("outside request", route.request.url))
+        route.abort()
+
+    def note_missing(request):
+        url = urlsplit(request.url)
+        if url.scheme == "file" and not Path(url2pathname(url.path)).exists():
+            faults.append(("missing file", request.url))
+
+    with browser.new_context(viewport=PHONE, offline=True) as context:
+        context.route(lambda url: not url.startswith("file:"), block)
+        page = context.new_page()
+        page.on("requestfailed", note_missing)
+        page.goto(path.as_uri())
+        if b'http-equiv="Refresh"' in path.read_bytes():
+            page.wait_for_url(lambda url: url != path.as_uri())
+        faults += page.evaluate(FAULTS_ON_PAGE)
+    return faults
+
+
+def test_the_book_with_new_seeds_has_no_fault(browser, tmp_path):
+    command = [sys.executable, "-c", "from joulie_repro.cli import main; main()", "build"]
+    subprocess.run([*command, "--seeds", "101-110", "--out", tmp_path], check=True)
+    assert faults_in(tmp_path / "html", browser) == []
+
+
+def test_awkward_content_has_no_fault_and_bad_maths_has(browser, source):
+    (source / "book" / "guide.md").write_text("# Guide\n\n## First steps\n\n$\\nosuch x$ $x^1^2$")
+    faults = faults_in(build("out", source=source).parent, browser)
+    assert [fault[:2] for fault in faults] == [("unrendered maths", "guide.html")] * 2
+
+
+@pytest.mark.parametrize(
+    ("markup", "kind"),
+    [
+        ('<img src="page.html">', "broken image"),
+        ('<script src="absent.js"></script>', "missing file"),
+        ('<a href="absent.html">x</a>', "dead link"),
+        ('<a href="page.html#absent">x</a>', "dead anchor"),
+        (r'<span class="math">\(x\)</span>', "unrendered maths"),
+        ("<p>$x^2$</p>", "unrendered maths"),
+        ('<details open><div class="cell_input">x = 1</div></details>', "unfolded code"),
+        ('<p style="width: 500px">wide</p>', "overflow"),
+        (
+            '<article style="overflow: hidden"><p style="width: 500px">cut</p></article>',
+            "overflow",
+        ),
+    ],
+)
+def test_each_check_can_fail(browser, tmp_path, markup, kind):
+    (tmp_path / "page.html").write_text(f"<!doctype html><body>{markup}</body>")
+    assert {fault[0] for fault in faults_in(tmp_path, browser)} == {kind}
+
+
+def test_an_outside_request_is_a_fault(browser, tmp_path):
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        url = f"http://127.0.0.1:{server.getsockname()[1]}/script.js"
+        (tmp_path / "page.html").write_text(f'<!doctype html><script src="{url}"></script>')
+        assert faults_in(tmp_path, browser) == [("outside request", "page.html", url)]
