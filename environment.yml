@@ -1,0 +1,48 @@
+# For conda and Binder. In a clone: conda env create -f environment.yml
+name: joulie-repro
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python>=3.11
+  - beautifulsoup4>=4.12
+  - distributed>=2025.1
+  - docutils>=0.20
+  - hatchling>=1.27
+  - hypothesis>=6.100
+  - ipykernel>=6.29
+  - ipython>=8.20
+  - jupyter-book>=1.0.4,<2
+  - jupyter_client>=8.6
+  - loky>=3.5
+  - matplotlib-base>=3.9,<3.13
+  - mypy>=1.13
+  - nbclient>=0.10
+  - nbformat>=5.10
+  - nbval>=0.11
+  - numpy>=2.1
+  - pandas-stubs>=2.2
+  - pandas>=3.0
+  - papermill>=2.6
+  - psutil>=6
+  - pydantic-core>=2.23
+  - pydantic>=2.9
+  - pytest-xdist>=3.8
+  - pytest>=8.3
+  - pyyaml>=6
+  - rich>=13
+  - ruff>=0.8
+  - scipy-stubs>=1.15
+  - scipy>=1.15
+  - seaborn-base>=0.13
+  - sphinx-external-toc>=1
+  - sphinx>=7.2
+  - typer>=0.15
+  - types-docutils>=0.20
+  - types-pyyaml>=6
+  - uv>=0.8
+  - pip
+  - pip:
+      - playwright>=1.48
+      - sphinx-mathjax-offline>=0.0.2
+      - --editable .
