@@ -53,12 +53,13 @@ def refuse(cells: pd.Series, bad: "pd.Series[bool]", fix: str) -> None:
     """Stop at the first bad cell, if any. The index is named for what it counts."""
     if bad.any():
         line, value = next(iter(cells[bad].items()))
-        shown = "blank" if pd.isna(value) else reprlib.repr(value).removesuffix(".0")
+        shown = "missing" if pd.isna(value) else reprlib.repr(value).removesuffix(".0")
         raise InputError(f"{cells.index.name} {line}: {cells.name} is {shown}; {fix}")
 
 
 def checked(jobs: pd.DataFrame) -> pd.DataFrame:
     """The jobs with their defaults and final types, if every value is in range."""
+    check_job_count(len(jobs))
     given = jobs.dropna(axis="columns", how="all")
     types = (
         dict.fromkeys(NUMBERS, "float64")

@@ -1,12 +1,13 @@
 """Our own job table, as a CSV file or a DataFrame."""
 
 import csv
+import difflib
 import math
 from collections.abc import Iterator
 
 import pandas as pd
 
-from joulie_repro.errors import InputError, suggest
+from joulie_repro.errors import InputError
 from joulie_repro.files import unguard_formula
 from joulie_repro.workload.logs import header
 from joulie_repro.workload.logs.columns import (
@@ -37,21 +38,24 @@ def read(lines: list[str], first: int) -> JobLog:
     check_job_count(len(lines) - lines.count("") - first - 1)
     delimiter = header.find_delimiter(lines[first])
     names = header.column_names(lines[first])
-    cells = table_by_line(dict(_rows(lines, first, delimiter, names)), names)
-    cells = _known_columns(cells.loc[:, cells.columns != ""])
+    # Spreadsheets add empty columns on the right.
+    while not names[-1]:
+        names.pop()
+    rows = dict(_rows(lines, first, delimiter, names))
+    cells, notes = _known_columns(table_by_line(rows, names))
     for column in cells.columns:
         if column not in NUMBERS:
             cells[column] = cells[column].map(unguard_formula)
     if delimiter != ",":
         cells = _with_decimal_points(cells, delimiter)
-    return _job_log(cells, header.title_notes(lines, first))
+    return _job_log(cells, header.title_notes(lines, first) + notes)
 
 
 def read_frame(frame: pd.DataFrame) -> JobLog:
     check_job_count(len(frame))
     cells = frame.rename(columns=lambda name: header.column_name(str(name)))
     cells.index = pd.RangeIndex(1, len(frame) + 1, name="row")
-    return _job_log(_known_columns(cells), [])
+    return _job_log(*_known_columns(cells))
 
 
 def _rows(
@@ -64,34 +68,38 @@ def _rows(
         skipinitialspace=f"{delimiter} " in lines[first],
         strict=True,
     )
-    # Spreadsheets add empty columns on the right. One on the left holds pandas' or R's row labels.
-    width = max(index for index, name in enumerate(names, 1) if name)
+    width = len(names)
     line = first + 2
     try:
         for row in reader:
             if "".join(row).strip():
                 if len(row) < width or any(row[width:]):
                     raise InputError(
-                        f"line {line} has {len(row)} cells, but the header names {width}; "
+                        f"line {line}: the header has {width} cells, but this row has {len(row)}; "
                         f"give one for each column, and quote text that holds {delimiter!r}"
                     )
-                yield line, (*row[:width], *[""] * (len(names) - width))
+                yield line, tuple(row[:width])
             line = first + 2 + reader.line_num
     except csv.Error as error:
         raise InputError(f"line {line} is not valid CSV ({error}); check its quotes") from None
 
 
-def _known_columns(cells: pd.DataFrame) -> pd.DataFrame:
-    names = list(cells.columns)
-    for name in names:
-        if name not in KNOWN:
-            raise InputError(f"unknown column {name!r}; remove it, or {suggest(name, KNOWN)}")
-        if names.count(name) > 1:
-            raise InputError(f"two columns are named {name}; remove one")
+def _known_columns(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
+    """The job table's columns, and a note on any others. A near miss is taken for a misspelling."""
+    known = cells.loc[:, cells.columns.isin(KNOWN)]
+    others = [name for name in cells.columns if name not in KNOWN]
+    absent = [name for name in KNOWN if name not in known]
+    for name in others:
+        if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.7):
+            raise InputError(f"unknown column {name!r}; did you mean {meant[0]!r}? Else remove it")
+    if repeated := list(known.columns[known.columns.duplicated()]):
+        raise InputError(f"two columns are named {repeated[0]}; remove one")
     for name in REQUIRED:
-        if name not in names:
+        if name in absent:
             raise InputError(f"no column {name}; a job table needs {', '.join(REQUIRED)}")
-    return cells
+    return known, [
+        f"unknown columns are not read: {', '.join(map(repr, others))}"
+    ] if others else []
 
 
 def _with_decimal_points(cells: pd.DataFrame, delimiter: str) -> pd.DataFrame:

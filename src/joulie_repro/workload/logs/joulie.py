@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from typing import Any
 
+from joulie_repro.errors import InputError
 from joulie_repro.kinds import KINDS
 from joulie_repro.workload.logs.columns import check_job_count
 from joulie_repro.workload.logs.job_log import (
@@ -53,7 +54,11 @@ def read(lines: list[str], first: int) -> JobLog:
             record = json.loads(line)
             job = _job(record) if record.get("type") == "job" else "not a job record"
         except (json.JSONDecodeError, RecursionError):
-            job = "not one whole JSON record on a line"
+            if JOB_MARK.search(line):
+                raise InputError(
+                    f"line {number} is not valid JSON; write each record whole on its own line"
+                ) from None
+            job = "not JSON"
         except KeyError as error:
             job = f"no {error.args[0]}"
         except (AttributeError, TypeError, ValueError, OverflowError):

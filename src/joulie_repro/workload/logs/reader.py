@@ -65,6 +65,8 @@ def _read_lines(path: Path) -> list[str]:
         raise InputError(f"line {line} is not UTF-8 text; save the file as UTF-8") from None
     if text.count("\n") > MAX_LINES:
         raise InputError(f"it is past the limit of {MAX_LINES:,} lines; take a shorter period")
+    if not text or text.isspace():
+        raise InputError("it is empty; name a file that holds jobs")
     return text.split("\n")
 
 

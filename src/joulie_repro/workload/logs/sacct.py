@@ -1,7 +1,6 @@
 """Slurm's accounting log, from `sacct --parsable2` or `--parsable`."""
 
 import csv
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -33,11 +32,17 @@ MAX_ROW_LINES = 100
 
 
 def recognises(line: str) -> bool:
-    return bool(re.search(r'(^|[|,;\t])[\s"]*(JobID(Raw)?|AllocTRES)\b', line, re.IGNORECASE))
+    if "sacct " in line:  # a pasted command names the columns too
+        return False
+    # Plain sacct output is recognised so that it can be refused with the right command.
+    return not {"jobid", "jobidraw", "alloctres"}.isdisjoint(
+        _names(line) + line.lower().split()[:1]
+    )
 
 
 def read(lines: list[str], first: int) -> JobLog:
     layout = _Layout(lines[first])
+    check_job_count(layout.count_jobs(lines[first + 1 :]))
     jobs: dict[int, tuple[object, ...]] = {}
     skipped: Skipped = defaultdict(list)
     for number, row in layout.rows(lines, first + 1):
@@ -45,7 +50,6 @@ def read(lines: list[str], first: int) -> JobLog:
             skipped[row].append(number)
         else:
             jobs[number] = row
-            check_job_count(len(jobs))
     table = table_by_line(jobs, COLUMNS)
 
     notes = header.title_notes(lines, first)
@@ -56,12 +60,16 @@ def read(lines: list[str], first: int) -> JobLog:
     return JobLog(replay_table(table), NAME, dict(skipped), tuple(notes))
 
 
+def _names(line: str) -> list[str]:
+    return [name.replace("_", "") for name in header.column_names(line)]
+
+
 class _Layout:
     """The columns that a header names, and how the lines below it divide into them."""
 
     def __init__(self, line: str) -> None:
         self.delimiter = header.find_delimiter(line)
-        self.names = [name.replace("_", "") for name in header.column_names(line)]
+        self.names = _names(line)
         self.free_text = [index for index, name in enumerate(self.names) if name in FREE_TEXT]
         # Only a file that went through a spreadsheet has quoting.
         self.quoted = self.delimiter != "|" or '"' in line
@@ -69,7 +77,13 @@ class _Layout:
             raise InputError(f"plain sacct output cannot be replayed; use: {SACCT_COMMAND}")
         for choices in NEEDED:
             if not any(choice.lower() in self.names for choice in choices):
-                raise InputError(f"no {choices[0]} column; make the log with: {SACCT_COMMAND}")
+                raise InputError(f"a sacct log needs {choices[0]}; make it with: {SACCT_COMMAND}")
+
+    def count_jobs(self, lines: list[str]) -> int:
+        """The rows that are not steps, counted without reading their values."""
+        column = self.names.index("jobid" if "jobid" in self.names else "jobidraw")
+        whole = (line for line in lines if line.count(self.delimiter) >= len(self.names) - 1)
+        return sum("." not in line.split(self.delimiter, column + 1)[column] for line in whole)
 
     def rows(self, lines: list[str], index: int) -> Iterator[tuple[int, Row]]:
         """The first line number and the content of each row, from `lines[index]` on."""
