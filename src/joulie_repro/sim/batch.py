@@ -125,6 +125,10 @@ class Batch:
         self.first_allocation = width.cumsum() - width
         self.job_of_allocation = np.arange(width.size).repeat(width)
 
+    def nodes_of(self, runs: Ints) -> Ints:
+        """`[run, node]`: the numbers of these runs' nodes."""
+        return runs[:, None] * self.nodes_per_run + np.arange(self.nodes_per_run)
+
     def allocations_of(self, jobs: Ints) -> Ints:
         if not self.has_wide_jobs:
             return jobs

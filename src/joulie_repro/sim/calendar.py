@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, by_run, ranges
-from joulie_repro.sim.batch import Batch
+from joulie_repro.arrays import Floats, Ints, ranges
+from joulie_repro.sim.batch import UNLIMITED, Batch
 
 NONE = np.empty(0, dtype=np.int64)
 
@@ -14,27 +14,23 @@ class Arrivals:
     """Each run's jobs that have not been submitted yet."""
 
     def __init__(self, batch: Batch) -> None:
-        # Each run's list ends with a job that never arrives.
-        ends = batch.first_job + batch.job_count
-        self._runs = batch.runs
-        self._submit_s = np.insert(batch.jobs.submit_s, ends, np.inf)
-        self._keys = by_run(batch.runs.repeat(batch.job_count + 1), self._submit_s)
-        self._next = batch.first_job + batch.runs
-        self.next_s: Floats = self._submit_s[self._next]
+        # When the job after each one arrives. After a run's last job, none does.
+        self._following_s = np.roll(batch.jobs.submit_s, -1)
+        self._following_s[batch.first_job + batch.job_count - 1] = np.inf
+        self._next_job = batch.first_job.copy()
+        self.next_s: Floats = batch.jobs.submit_s[batch.first_job]
 
-    def count_due(self, time_s: Floats) -> Ints:
-        return self._keys.searchsorted(by_run(self._runs, time_s), side="right") - self._next
-
-    def pop_due(self, time_s: Floats) -> Ints:
-        if not np.count_nonzero(self.next_s <= time_s):
-            return NONE
-        return self.pop(self.count_due(time_s))
-
-    def pop(self, count: Ints) -> Ints:
-        jobs = ranges(self._next - self._runs, count)
-        self._next = self._next + count
-        self.next_s = self._submit_s[self._next]
-        return jobs
+    def pop(self, time_s: Floats, most: Ints | int = UNLIMITED) -> Ints:
+        """Remove and return each run's jobs that have arrived by its time, up to `most` of them."""
+        arrived = [NONE]
+        (runs,) = ((self.next_s <= time_s) & (most > 0)).nonzero()
+        while runs.size:
+            jobs = self._next_job[runs]
+            self._next_job[runs] = jobs + 1
+            self.next_s[runs] = self._following_s[jobs]
+            arrived.append(jobs)
+            (runs,) = ((self.next_s <= time_s) & (most >= len(arrived))).nonzero()
+        return np.concatenate(arrived)
 
 
 class Finishes:
@@ -84,7 +80,9 @@ class Finishes:
         self._earliest_s[pages] = finish_s.min(axis=1)
         return self._job.take(pages, axis=0)[due]
 
-    def running(self, in_run: Bools) -> Ints:
-        """The running jobs of the marked runs."""
-        (pages,) = (in_run[self._run] & (self._earliest_s < np.inf)).nonzero()
+    def running(self, runs: Ints) -> Ints:
+        """The running jobs of these runs."""
+        wanted = np.zeros(self._first_page.size, dtype=bool)
+        wanted[runs] = True
+        (pages,) = (wanted[self._run] & (self._earliest_s < np.inf)).nonzero()
         return self._job.take(pages, axis=0)[self._pages.take(pages, axis=0) < np.inf]

@@ -20,8 +20,7 @@ def run_exact_clock(cluster: Cluster, queue: Queue) -> JobTimes:
         cluster.finish(cluster.now_s)
         for rule in cluster.rules:
             rule.before_placing()
-        queue.submit(arrivals.pop_due(just_after(cluster.now_s)))
-        queue.start_jobs()
+        queue.start_jobs(arrivals.pop(just_after(cluster.now_s)))
 
         next_s = arrivals.next_s.copy()
         for rule in cluster.rules:

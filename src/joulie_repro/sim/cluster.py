@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.arrays import Floats, Ints
 from joulie_repro.sim.batch import CORES, RESOURCES, UNLIMITED, Amounts, Batch, largest_share
 from joulie_repro.sim.calendar import Arrivals, Finishes
 from joulie_repro.sim.log import Journal
@@ -12,6 +12,7 @@ from joulie_repro.sim.timing import just_after
 
 # The last row of `free` is 1 on a performance node. A performance job needs it, and none uses it up.
 PROFILE = -1
+NO_ROOM = -1
 
 
 class Cluster:
@@ -32,12 +33,13 @@ class Cluster:
         # except in the as-run control loop.
         self.now_s = self.work_s = np.zeros(batch.runs.size)
         self.has_waiting = np.zeros(batch.runs.size, dtype=bool)
-        self.worth_retrying = np.zeros(batch.runs.size, dtype=bool)
         self.capped = np.zeros(batch.nodes.family.size, dtype=bool)
 
         # free[resource, run, node], need[resource, job] and share[resource, allocation]
         self.free, self.need, self.share = _resource_tables(batch)
         self._row_start = np.arange(len(self.free))[:, None] * self.capped.size
+        # [resource, run]: the most that is free on any node that gained room while jobs waited
+        self.new_room = np.full(self.free.shape[:2], NO_ROOM, dtype=np.int32)
         self.node = np.full(batch.job_of_allocation.size, -1)
 
         job_count = batch.run_of_job.size
@@ -70,16 +72,23 @@ class Cluster:
         if jobs.size:
             allocations = self.batch.allocations_of(jobs)
             self.transfer(np.add, self.free, allocations)
-            self.worth_retrying[self.batch.run_of_job[jobs]] = True
+            self.offer(self.node[allocations])
             for rule in self.rules:
                 rule.held(allocations, -1)
         return jobs
 
-    def retime(self, changed: Bools) -> None:
+    def offer(self, nodes: Ints) -> None:
+        """Note that these nodes may now take a job that they could not take before."""
+        if np.count_nonzero(self.has_waiting):
+            cells = self._row_start + nodes
+            run_cells = cells.ravel() // self.batch.nodes_per_run
+            np.maximum.at(self.new_room.reshape(-1), run_cells, self.free.take(cells.ravel()))
+
+    def retime(self, nodes: Ints) -> None:
         """Work out the speed of the jobs on these nodes again, and rescale what they have left."""
         batch = self.batch
-        allocations = self.running_allocations(changed.reshape(batch.runs.size, -1).any(axis=1))
-        jobs = np.unique(batch.job_of_allocation[allocations[changed[self.node[allocations]]]])
+        running = self.running_allocations(nodes // batch.nodes_per_run)
+        jobs = np.unique(batch.job_of_allocation[running[np.isin(self.node[running], nodes)]])
         if not jobs.size:
             return
         run = batch.run_of_job[jobs]
@@ -95,8 +104,8 @@ class Cluster:
         self.journal.change_gpu_speed(jobs, self.now_s[run], gpu_speed)
         self.finishes.move(jobs, np.maximum(self.cpu_end_s[jobs], self.gpu_end_s[jobs]))
 
-    def running_allocations(self, in_run: Bools) -> Ints:
-        return self.batch.allocations_of(self.finishes.running(in_run))
+    def running_allocations(self, runs: Ints) -> Ints:
+        return self.batch.allocations_of(self.finishes.running(runs))
 
     def transfer(self, operation: np.ufunc, room: Amounts, allocations: Ints) -> None:
         """Add the allocations' shares to, or subtract them from, an array shaped like `free`."""

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, group_starts
+from joulie_repro.arrays import Floats, Ints, group_starts
 from joulie_repro.sim.batch import CORES, GPUS, Batch, Record
 
 
@@ -96,11 +96,11 @@ class Journal:
     def change_gpu_speed(self, jobs: Ints, time_s: Floats, speed: Floats) -> None:
         self._speed_changes.append(_SpeedChanges(jobs, time_s, speed))
 
-    def switch_caps(self, switched: Bools, now_s: Floats) -> None:
-        self._cap_switches.append(self._switches(switched, now_s))
+    def switch_caps(self, nodes: Ints, now_s: Floats) -> None:
+        self._cap_switches.append(self._switches(nodes, now_s))
 
-    def switch_sleep(self, switched: Bools, now_s: Floats) -> None:
-        self._sleep_switches.append(self._switches(switched, now_s))
+    def switch_sleep(self, nodes: Ints, now_s: Floats) -> None:
+        self._sleep_switches.append(self._switches(nodes, now_s))
 
     def close(self, times: JobTimes, node: Ints) -> Log:
         batch = self._batch
@@ -115,8 +115,7 @@ class Journal:
             _by_node(self._sleep_switches),
         )
 
-    def _switches(self, switched: Bools, now_s: Floats) -> Switches:
-        (nodes,) = switched.nonzero()
+    def _switches(self, nodes: Ints, now_s: Floats) -> Switches:
         return Switches(nodes, now_s[nodes // self._batch.nodes_per_run])
 
     def _gpu_stints(self, times: JobTimes, allocations: Allocations) -> GpuStints:

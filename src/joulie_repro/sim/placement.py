@@ -14,10 +14,19 @@ class Placement:
         self._cluster = cluster
         self._batch = batch = cluster.batch
         self._cores = batch.nodes.cores.reshape(batch.runs.size, -1)
+        self._total_cores = batch.jobs.demand[CORES]
         self._first_node = batch.runs * batch.nodes_per_run
 
     def with_room(self, jobs: Ints) -> Ints:
         """Those of the jobs that would fit now, each taken alone."""
+        # In a long queue, most jobs want more cores than are free; that is quick to see.
+        free = self._cluster.free[CORES]
+        need = self._cluster.need[CORES, jobs]
+        run = self._batch.run_of_job[jobs]
+        jobs = jobs[
+            (need <= free.max(axis=1)[run]) & (self._total_cores[jobs] <= free.sum(axis=1)[run])
+        ]
+
         has_room = np.empty(jobs.size, dtype=bool)
         step = 1 + _CELLS_AT_ONCE // self._batch.nodes_per_run
         for first in range(0, jobs.size, step):

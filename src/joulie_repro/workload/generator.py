@@ -113,38 +113,50 @@ def _skip_to_last_trial(draws: Draws, at: Ints, is_large: Bools) -> Ints:
     return at
 
 
+@dataclass(frozen=True)
+class _Hour:
+    day: int = -1
+    burst_hour: int | None = None
+    rate: float = 1.0
+    end_s: float = 0.0
+
+
 @dataclass
 class _Arrivals:
     """A Poisson process whose rate follows the hour of the day."""
 
     workload: Workload
     time_s: float = 0.0
-    day: int = -1
-    burst_hour: int | None = None
+    hour: _Hour = _Hour()
 
     def walk(self, draws: Draws, job_end: Ints, most: int) -> tuple[Ints, Floats]:
         """Where each real job of this stretch starts, after its arrival's draws, and its time."""
-        gap, gap_end = draws.exponential
-        mean_gap_s = self.workload.mean_interarrival_s
+        # One job at a time, on plain numbers: a memoryview hands them out faster than an array.
+        gap, gap_end, end = (table.data for table in (*draws.exponential, job_end))
+        exhausted, mean_gap_s = draws.exhausted, self.workload.mean_interarrival_s
         starts, times = [], []
-        at = 0
+        at, time_s, hour = 0, self.time_s, self.hour
         for _ in range(most):
-            day, hour = divmod(int(self.time_s // 3600), 24)
-            burst_hour = self.burst_hour
-            if day != self.day:
-                burst_hour, at = self._draw_burst_hour(draws, at)
-            rate = _RATE_BY_HOUR[hour]
-            if hour == burst_hour:
-                rate = 2 * rate + 0.5
-            gap_s = gap.item(at) * mean_gap_s / rate
-            start = gap_end.item(at)
-            at = job_end.item(start)
-            if at == draws.exhausted:
+            if time_s >= hour.end_s:
+                hour, at = self._enter_hour(time_s, draws, at)
+            time_s += gap[at] * mean_gap_s / hour.rate
+            start = gap_end[at]
+            at = end[start]
+            if at == exhausted:
                 break
-            self.time_s, self.day, self.burst_hour = self.time_s + gap_s, day, burst_hour
+            self.time_s, self.hour = time_s, hour
             starts.append(start)
-            times.append(self.time_s)
+            times.append(time_s)
         return np.array(starts), np.array(times)
+
+    def _enter_hour(self, time_s: float, draws: Draws, at: int) -> tuple[_Hour, int]:
+        hours = int(time_s // 3600)
+        day, hour = divmod(hours, 24)
+        burst_hour = self.hour.burst_hour
+        if day != self.hour.day:
+            burst_hour, at = self._draw_burst_hour(draws, at)
+        rate = 2 * _RATE_BY_HOUR[hour] + 0.5 if hour == burst_hour else _RATE_BY_HOUR[hour]
+        return _Hour(day, burst_hour, rate, end_s=3600.0 * (hours + 1)), at
 
     def _draw_burst_hour(self, draws: Draws, at: int) -> tuple[int | None, int]:
         has_burst = draws.uniform.value[at] < self.workload.burst_day_probability

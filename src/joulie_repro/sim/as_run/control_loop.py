@@ -61,10 +61,13 @@ class ControlLoop:
         unseen = NONE
         passes = []
 
-        def place(unseen: Ints) -> Ints:
-            jobs = queue.start_jobs()
+        def per_run(jobs: Ints) -> Ints:
+            return np.bincount(run_of_job[jobs], minlength=unfinished.size)
+
+        def place(arrived: Ints) -> Ints:
+            jobs = queue.start_jobs(arrived)
             placed_s[jobs] = cluster.now_s[run_of_job[jobs]]
-            return np.concatenate([unseen, jobs])
+            return jobs
 
         t, dt = np.zeros((2, unfinished.size))
         while np.count_nonzero(unfinished):
@@ -72,11 +75,9 @@ class ControlLoop:
             for rule in cluster.rules:
                 rule.before_placing()
 
-            due = cluster.arrivals.count_due(just_after(t))
-            submitted = np.minimum(due, api.calls_possible(t, deadline_s))
-            now_s = api.call(submitted, t)
-            queue.submit(cluster.arrivals.pop(submitted))
-            unseen = place(unseen)
+            arrived = cluster.arrivals.pop(just_after(t), most=api.calls_possible(t, deadline_s))
+            now_s = api.call(per_run(arrived), t)
+            unseen = np.concatenate([unseen, place(arrived)])
 
             listed = np.minimum(unfinished > 0, api.calls_possible(now_s, deadline_s))
             now_s = api.call(listed, now_s)
@@ -85,12 +86,11 @@ class ControlLoop:
             cluster.work_s = cluster.work_s + dt * listed
 
             finished = cluster.finish(np.where(listed, cluster.work_s, -1.0))
-            run = run_of_job[finished]
-            removed = np.bincount(run, minlength=unfinished.size)
+            run, removed = run_of_job[finished], per_run(finished)
             unfinished -= removed
             now_s = api.call(removed, now_s)
             freed_s[finished], end_s[finished] = t[run], now_s[run]
-            unseen = place(unseen[~seen])
+            unseen = np.concatenate([unseen[~seen], place(NONE)])
 
             dt = np.maximum(now_s, multiple_after(t, self.tick_s)) - t
             next_s = t + dt

@@ -16,6 +16,7 @@ class AccountLimits(Rule):
     def __init__(self, cluster: Cluster, limits: Floats) -> None:
         super().__init__(cluster)
         batch = cluster.batch
+        self._accounts_per_run = limits.size
         self._left = np.tile(limits + _ROUNDING, batch.runs.size)
         self._account = batch.run_of_job * limits.size + batch.jobs.account
         self._cores = batch.jobs.demand[CORES] / 100
@@ -30,3 +31,7 @@ class AccountLimits(Rule):
         cost = cluster.share[CORES, allocations] / 100 * self._cost.take(cluster.node[allocations])
         account = self._account[cluster.batch.job_of_allocation[allocations]]
         np.subtract.at(self._left, account, sign * cost)
+        if sign < 0:
+            # The account's waiting jobs may now be able to afford any node of the run.
+            runs = np.unique(account // self._accounts_per_run)
+            cluster.offer(cluster.batch.nodes_of(runs).ravel())

@@ -20,10 +20,8 @@ class Reservation(Rule):
         batch = cluster.batch
         runs = batch.run_of_job[oldest]
         width = batch.jobs.width[oldest]
-        in_run = np.zeros(batch.runs.size, dtype=bool)
-        in_run[runs] = True
 
-        running = cluster.running_allocations(in_run)
+        running = cluster.running_allocations(runs)
         job = batch.job_of_allocation[running]
         end_s = cluster.start_s[job] + batch.jobs.requested_s[job]
         ready_s = self._ready_times(oldest, running, end_s)

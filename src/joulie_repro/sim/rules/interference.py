@@ -29,7 +29,7 @@ class Interference(Rule):
         speed *= 1 - self._loss * self._mixed[nodes]
 
     def after_placing(self, next_s: Floats) -> None:
-        changed = self._job_count.all(axis=0) != self._mixed
-        if np.count_nonzero(changed):
-            self._mixed ^= changed
+        (changed,) = (self._job_count.all(axis=0) != self._mixed).nonzero()
+        if changed.size:
+            self._mixed[changed] ^= True
             self.cluster.retime(changed)

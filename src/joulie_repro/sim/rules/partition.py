@@ -3,7 +3,8 @@
 import numpy as np
 
 from joulie_repro.arrays import Bools, Floats, Ints
-from joulie_repro.sim.cluster import PROFILE, Cluster
+from joulie_repro.sim.batch import CORES
+from joulie_repro.sim.cluster import NO_ROOM, PROFILE, Cluster
 from joulie_repro.sim.rules.base import Rule
 from joulie_repro.sim.timing import just_after, multiple_after, multiple_from
 
@@ -32,12 +33,12 @@ class Partition(Rule):
         due = self._next_s <= just_after(cluster.now_s)
         if not np.count_nonzero(due):
             return
-        activity_s = np.minimum(cluster.arrivals.next_s, cluster.finishes.next_s())
-        self._recompute(due & ((activity_s < np.inf) | cluster.has_waiting))
+        has_jobs = (self._next_activity_s() < np.inf) | cluster.has_waiting
+        self._recompute(due & has_jobs)
 
         # Until a job starts or ends, another recomputation would change nothing.
-        activity_s = np.minimum(cluster.arrivals.next_s, cluster.finishes.next_s())
-        activity_s[cluster.worth_retrying] = 0
+        activity_s = self._next_activity_s()
+        activity_s[cluster.has_waiting & (cluster.new_room[CORES] > NO_ROOM)] = 0
         interval_s = self._policies.interval_s
         next_s = np.maximum(
             multiple_after(cluster.now_s, interval_s), multiple_from(activity_s, interval_s)
@@ -47,24 +48,30 @@ class Partition(Rule):
     def after_placing(self, next_s: Floats) -> None:
         np.minimum(next_s, self._next_s, out=next_s)
 
+    def _next_activity_s(self) -> Floats:
+        return np.minimum(self.cluster.arrivals.next_s, self.cluster.finishes.next_s())
+
     def _recompute(self, due: Bools) -> None:
         cluster, batch, policies = self.cluster, self.cluster.batch, self._policies
-        jobs = cluster.finishes.running(due)
+        (runs,) = due.nonzero()
+        jobs = cluster.finishes.running(runs)
         jobs = jobs[self._needs_profile[jobs]]
         running = np.bincount(batch.run_of_job[jobs], minlength=due.size)
         wanted = np.ceil(running / policies.jobs_per_node)
         count = np.minimum(np.maximum(wanted, policies.fewest), policies.most)
 
-        was_performance = cluster.free[PROFILE] > 0
-        performance = np.where(due[:, None], self._rank < count[:, None], was_performance)
-        cluster.free[PROFILE] = performance
-        cluster.worth_retrying |= (performance != was_performance).any(axis=1)
+        nodes = batch.nodes_of(runs)
+        performance = self._rank < count[runs, None]
+        promoted = nodes[performance > cluster.free[PROFILE, runs]]
+        cluster.free[PROFILE, runs] = performance
+        cluster.offer(promoted)
 
         # The downgrade guard: an eco node is not capped while a performance job runs on it.
-        capped = ~performance.ravel()
-        capped[cluster.node[batch.allocations_of(jobs)]] = False
-        switched = (capped != cluster.capped) & due.repeat(batch.nodes_per_run)
-        if np.count_nonzero(switched):
-            cluster.capped ^= switched
+        guarded = np.zeros_like(cluster.capped)
+        guarded[cluster.node[batch.allocations_of(jobs)]] = True
+        capped = ~(performance | guarded[nodes])
+        switched = nodes[capped != cluster.capped[nodes]]
+        if switched.size:
+            cluster.capped[nodes] = capped
             cluster.journal.switch_caps(switched, cluster.now_s)
             cluster.retime(switched)

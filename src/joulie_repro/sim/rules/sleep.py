@@ -74,4 +74,4 @@ class PackAndSleep(Rule):
     def _switch(self, nodes: Bools) -> None:
         if np.count_nonzero(nodes):
             self._asleep ^= nodes
-            self.cluster.journal.switch_sleep(nodes.ravel(), self.cluster.now_s)
+            self.cluster.journal.switch_sleep(np.flatnonzero(nodes), self.cluster.now_s)
