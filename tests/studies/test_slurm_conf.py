@@ -89,6 +89,7 @@ def test_an_included_file_is_read_in_its_place(read_conf, tmp_path):
         (["", "NodeName=n[1-999999999999]"], "line 2: .*past the limit"),
         (["NodeName=r[1-9999]n[1-9999]"], "past the limit"),
         (["NodeName=a[1-30000]", "NodeName=b[1-30000]"], "past the limit"),
+        (['NodeName="n1 CPUs=4"'], "the name alone"),
         (["NodeName=n[9-1]"], "not a range"),
         (["NodeName=n[1-2"], "not a host list"),
         (["NodeName=n[1-2]", "NodeName=n2"], "defined twice"),

@@ -162,6 +162,8 @@ class _Parser:
             self.flags = [flag.strip() for flag in settings["priorityflags"].lower().split(",")]
         if record not in RECORDS:
             return
+        if not name or "=" in name:
+            raise InputError(f"{record} is {name[:60]!r}; give the name alone, then the other keys")
         settings = self.defaults[record] | settings
         if name.upper() == "DEFAULT":
             self.defaults[record] = settings
