@@ -52,20 +52,20 @@ def csv_text(table: "pd.DataFrame") -> str:
     return safe.to_csv(index=False, lineterminator="\n")
 
 
+def check_writable(path: Path) -> None:
+    """Fail now, rather than after long work, if `path` cannot be written."""
+    _scratch_beside(path).unlink()
+
+
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A scratch file that becomes `path` in one step, and only if the block succeeds."""
-    target = path.resolve()
-    if target.exists() and not target.is_file():
-        raise InputError(f"cannot write {path}: it is not a plain file; name one")
-    scratch = target.with_name(f".{uuid.uuid4().hex}.tmp")
-    try:
-        scratch.touch()
-    except OSError as error:
-        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    scratch = _scratch_beside(path)
     try:
         yield scratch
-        scratch.replace(target)
+        scratch.replace(path.resolve())
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:
         scratch.unlink(missing_ok=True)
 
@@ -74,3 +74,15 @@ def write_csv(table: "pd.DataFrame", path: Path) -> None:
     """Write a table atomically."""
     with replacing(path) as scratch:
         scratch.write_text(csv_text(table), encoding="utf-8", newline="")
+
+
+def _scratch_beside(path: Path) -> Path:
+    target = path.resolve()
+    scratch = target.parent / f".{uuid.uuid4().hex}.tmp"
+    try:
+        if target.exists() and not target.is_file():
+            raise InputError(f"cannot write {path}: it is not a plain file; name one")
+        scratch.touch()
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    return scratch

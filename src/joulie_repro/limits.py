@@ -1,12 +1,15 @@
 """The largest inputs that are accepted. Anything larger is refused before the work starts."""
 
-MAX_JOBS = 2_000_000
-MAX_NODES = 50_000
-MAX_RUNS = 1_000_000
-MAX_SWEEP = 10_000  # combinations of swept values
-MAX_WORKERS = 256
-MAX_ALLOCATIONS = 20_000_000  # the sum, over the jobs of one run, of the nodes that each takes
-MAX_LOG_BYTES = 1024 * 2**20  # after decompression
-MAX_SETTINGS_BYTES = 8 * 2**20  # a scenario file or a slurm.conf
-MAX_TIME_S = 1e10  # about 300 years
-MAX_PASSES = 1_000_000  # of a rate-limited control loop, which cannot skip any
+MAX_JOBS = 2_000_000  # jobs in a workload or a job file
+MAX_NODES = 50_000  # nodes in a scenario
+MAX_RUNS = 1_000_000  # runs in one call: settings × baselines × seeds × repeats
+MAX_SWEEP = 10_000  # settings in one sweep
+MAX_WORKERS = 256  # local worker processes
+MAX_ALLOCATIONS = 20_000_000  # nodes taken by the jobs of one run, added up
+MAX_DETAIL_BYTES = 16 * 2**30  # bytes, as estimated, that `simulate_in_detail` would hold
+MAX_LOG_BYTES = 2**30  # bytes of a job file, decompressed
+MAX_LINES = 20_000_000  # lines of a job file, job steps included
+MAX_SETTINGS_BYTES = 8 * 2**20  # bytes of a scenario file or a slurm.conf
+MAX_INCLUDED_FILES = 100  # files that a slurm.conf includes
+MAX_TIME_S = 10_000_000_000  # seconds in any one time or duration: about 300 years
+MAX_PASSES = 1_000_000  # passes, as estimated, of a rate-limited control loop

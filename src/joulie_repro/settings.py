@@ -16,7 +16,7 @@ from pydantic_core import ErrorDetails
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.files import read_settings
 from joulie_repro.limits import MAX_RUNS
-from joulie_repro.scenario import Scenario
+from joulie_repro.scenario import Assumptions, Scenario
 
 DATA = Path(__file__).parent / "data"
 BUILT_IN = ("cpu-only", "heterogeneous", "h100", "busy")
@@ -43,6 +43,16 @@ def load_scenario(source: ScenarioSource, settings: Settings = None) -> Scenario
     except ValidationError as error:
         problems = "; ".join(_explain(problem) for problem in error.errors()[:3])
         raise InputError(f"scenario {data.get('name', '')}: {problems}") from None
+
+
+def load_assumptions(settings: Settings) -> Assumptions:
+    """The table `[assume]` alone, for reading a job file without a cluster."""
+    changes = parse_settings(settings)
+    for key in changes:
+        if not key.startswith("assume."):
+            known = [f"assume.{name}" for name in Assumptions.model_fields]
+            raise InputError(f"{key} does not apply to a job file; {suggest(key, known)}")
+    return load_scenario(BUILT_IN[0], changes | {"name": "for a job file"}).assume
 
 
 def parse_settings(settings: Settings) -> dict[str, Any]:

@@ -1,9 +1,7 @@
 """The functions that run a scenario."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -12,26 +10,29 @@ from joulie_repro.experiment.executors import open_pool
 from joulie_repro.experiment.labels import label_tables
 from joulie_repro.experiment.plan import (
     Plan,
+    Sweep,
     Variant,
-    check_run_count,
     parse_baselines,
     sweep_variants,
 )
+from joulie_repro.experiment.task import OwnJobs
 from joulie_repro.kinds import KINDS
 from joulie_repro.scenario import Scenario
 from joulie_repro.settings import (
     ScenarioSource,
     Seeds,
     Settings,
+    load_assumptions,
     load_scenario,
     parse_seeds,
     parse_settings,
 )
+from joulie_repro.workload.assume import complete
 from joulie_repro.workload.generator import generate
-from joulie_repro.workload.logs import JobLog, read_jobs
+from joulie_repro.workload.logs import JobLog, LogSource, read_jobs
 from joulie_repro.workload.table import COLUMNS
 
-JobSource = str | Path | pd.DataFrame | JobLog
+JobSource = LogSource | Callable[[int], pd.DataFrame]
 _LONG_S = 1.0
 
 
@@ -61,7 +62,7 @@ def simulate(
     repeats: int = 1,
     baselines: str | Iterable[str] = "A,B,C",
     settings: Settings = None,
-    sweep: Mapping[str, Sequence[Any]] | None = None,
+    sweep: Sweep | None = None,
     jobs: JobSource | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -74,14 +75,15 @@ def simulate(
     - `repeats`: runs of each seed, which differ only in how the scheduler breaks ties.
     - `baselines`: any of A, B, C and D.
     - `settings`: scenario keys to change, as for `load_scenario`.
-    - `sweep`: dotted keys and their values. Every combination runs.
-    - `jobs`: a job file or job table to replay. This means `power-limit` and a time scale of 1,
-      unless `model`, `settings` or `sweep` say otherwise.
+    - `sweep`: dotted keys and their values. Every combination runs. Or a list of dictionaries,
+      each of which is one setting.
+    - `jobs`: a job file, a job table, or a function from a seed to a job table. This means
+      `power-limit` and a time scale of 1, unless `model`, `settings` or `sweep` say otherwise.
     - `workers`: local processes. By default, all cores if the work is large enough.
     - `scheduler`: the address of a Dask scheduler, instead of local processes.
     """
-    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs)
-    return _run(plan, workers, scheduler, in_detail=False)["runs"]
+    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs, in_detail=False)
+    return _run(plan, workers, scheduler)["runs"]
 
 
 def simulate_in_detail(
@@ -92,20 +94,25 @@ def simulate_in_detail(
     repeats: int = 1,
     baselines: str | Iterable[str] = "A,B,C",
     settings: Settings = None,
-    sweep: Mapping[str, Sequence[Any]] | None = None,
+    sweep: Sweep | None = None,
     jobs: JobSource | None = None,
 ) -> Details:
     """Like `simulate`, but also keep every job, every node, and power over time."""
-    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs)
-    return Details(**_run(plan, workers=None, scheduler=None, in_detail=True))
+    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs, in_detail=True)
+    return Details(**_run(plan, workers=None, scheduler=None))
 
 
 def job_table(
-    scenario: ScenarioSource, *, seed: int = 1, settings: Settings = None
+    source: ScenarioSource | JobLog, *, seed: int = 1, settings: Settings = None
 ) -> pd.DataFrame:
-    """The jobs that a scenario generates from one seed."""
-    workload = load_scenario(scenario, settings).generated_workload
-    columns = generate(workload, parse_seeds(seed)[0])
+    """The jobs that a scenario generates from one seed.
+
+    Given the result of `read_jobs` instead, it is those jobs, with what the file lacks assumed.
+    """
+    (seed,) = parse_seeds([seed])
+    if isinstance(source, JobLog):
+        return complete(source.table, load_assumptions(settings), seed)
+    columns = generate(load_scenario(source, settings).generated_workload, seed)
     return pd.DataFrame(columns | {"kind": np.take(KINDS, columns["kind"])})[list(COLUMNS)]
 
 
@@ -125,18 +132,25 @@ def _plan(
     repeats: int,
     baselines: str | Iterable[str],
     settings: Settings,
-    sweep: Mapping[str, Sequence[Any]] | None,
+    sweep: Sweep | None,
     jobs: JobSource | None,
+    in_detail: bool,
 ) -> Plan:
     scenario = scenario_for(source, model, settings, replays_a_file=jobs is not None)
-    variants = sweep_variants(scenario, sweep or {})
-    job_file = None
+    variants = sweep_variants(scenario, sweep)
+    own_jobs = None
     if jobs is not None:
-        job_file = read_jobs(jobs).table
+        own_jobs = _validated(jobs)
         variants = [Variant(variant.swept, _backfilling(variant.scenario)) for variant in variants]
-    plan = Plan(variants, parse_baselines(baselines), parse_seeds(seeds), repeats, job_file)
-    check_run_count(plan)
-    return plan
+    return Plan(
+        variants, parse_baselines(baselines), parse_seeds(seeds), repeats, own_jobs, in_detail
+    )
+
+
+def _validated(jobs: JobSource) -> OwnJobs:
+    if callable(jobs):
+        return lambda seed: read_jobs(jobs(seed)).table
+    return read_jobs(jobs).table
 
 
 def _backfilling(scenario: Scenario) -> Scenario:
@@ -146,12 +160,10 @@ def _backfilling(scenario: Scenario) -> Scenario:
     return scenario.model_copy(update={"queue": "backfill"})
 
 
-def _run(
-    plan: Plan, workers: int | None, scheduler: str | None, in_detail: bool
-) -> dict[str, pd.DataFrame]:
+def _run(plan: Plan, workers: int | None, scheduler: str | None) -> dict[str, pd.DataFrame]:
     cases, case_numbers = plan.cases()
     rough_seconds = plan.rough_seconds(cases)
     with open_pool(workers, scheduler, rough_seconds) as pool:
-        tasks = plan.tasks(cases, pool.workers, in_detail)
+        tasks = plan.tasks(cases, pool.workers)
         results = pool.run(tasks, show_progress=rough_seconds > _LONG_S)
     return label_tables(plan, case_numbers, tasks, results)

@@ -2,8 +2,9 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import product
 from typing import Any
 
@@ -12,10 +13,12 @@ import pandas as pd
 
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.experiment.case import BASELINES, Case
-from joulie_repro.experiment.task import Run, Task
-from joulie_repro.limits import MAX_RUNS, MAX_SWEEP
+from joulie_repro.experiment.task import OwnJobs, Run, Task
+from joulie_repro.limits import MAX_DETAIL_BYTES, MAX_RUNS, MAX_SWEEP
 from joulie_repro.scenario import Policy, Scenario
 from joulie_repro.settings import load_scenario
+
+Sweep = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Any]]
 
 BATCH_BYTES = 450 * 2**20
 _MOST_RUNS_PER_BATCH = 1500  # beyond this, a batch's arrays only fall out of the cache
@@ -38,7 +41,21 @@ class Plan:
     baselines: list[str]
     seeds: list[int]
     repeats: int
-    job_file: pd.DataFrame | None
+    own_jobs: OwnJobs | None
+    in_detail: bool
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.repeats, int | np.integer) or self.repeats < 1:
+            raise InputError(f"repeats is {self.repeats!r}; give a whole number, at least 1")
+        runs = len(self.variants) * len(self.baselines) * len(self.seeds) * self.repeats
+        if runs > MAX_RUNS:
+            raise InputError(f"{runs:,} runs are past the limit of {MAX_RUNS:,}; use fewer seeds")
+        scenario = self.variants[0].scenario
+        if self.in_detail and runs * self._run_bytes(scenario) > MAX_DETAIL_BYTES:
+            raise InputError(
+                f"the details of {runs:,} runs would pass the limit of "
+                f"{MAX_DETAIL_BYTES // 2**30} GiB; use fewer seeds"
+            )
 
     def cases(self) -> tuple[list[Case], list[int]]:
         """The distinct cases, and which of them each variant and baseline is.
@@ -61,11 +78,13 @@ class Plan:
         return cases, numbers
 
     def rough_seconds(self, cases: list[Case]) -> float:
-        steps = sum({case.shape: self._job_count(case) for case in cases}.values())
-        jobs = sum(self._job_count(case) for case in cases) * len(self.seeds) * self.repeats
+        steps = sum({case.shape: self._job_count(case.scenario) for case in cases}.values())
+        jobs = (
+            sum(self._job_count(case.scenario) for case in cases) * len(self.seeds) * self.repeats
+        )
         return steps * _SECONDS_PER_STEP + jobs * _SECONDS_PER_JOB
 
-    def tasks(self, cases: list[Case], workers: int, in_detail: bool) -> list[Task]:
+    def tasks(self, cases: list[Case], workers: int) -> list[Task]:
         """Batches of runs of one shape: as few as fit in memory and keep every worker busy."""
         by_shape: dict[str, list[int]] = defaultdict(list)
         for number, case in enumerate(cases):
@@ -75,38 +94,51 @@ class Plan:
         workers_each = math.ceil(workers / len(by_shape))
         for numbers in by_shape.values():
             runs = list(map(Run._make, product(self.seeds, numbers, range(self.repeats))))
-            fit = min(_MOST_RUNS_PER_BATCH, 1 + BATCH_BYTES // self._run_bytes(cases[numbers[0]]))
+            fit = min(
+                _MOST_RUNS_PER_BATCH, 1 + BATCH_BYTES // self._run_bytes(cases[numbers[0]].scenario)
+            )
             count = min(len(runs), workers_each * math.ceil(len(runs) / fit / workers_each))
             for index in range(count):
                 some = runs[index * len(runs) // count : (index + 1) * len(runs) // count]
                 used = {run.case: cases[run.case] for run in some}
-                tasks.append(Task(used, some, self.job_file, in_detail))
+                tasks.append(Task(used, some, self.own_jobs, self.in_detail))
         return tasks
 
-    def _job_count(self, case: Case) -> int:
-        return case.scenario.workload.jobs if self.job_file is None else len(self.job_file)
+    @cached_property
+    def _sample_jobs(self) -> pd.DataFrame | None:
+        return self.own_jobs(self.seeds[0]) if callable(self.own_jobs) else self.own_jobs
 
-    def _run_bytes(self, case: Case) -> int:
-        allocations = jobs = self._job_count(case)
-        if self.job_file is not None:
-            largest_node = max(group.cores for group in case.scenario.nodes)
-            width = np.ceil(self.job_file["cores"] / largest_node)
-            allocations = int(np.fmax(width, self.job_file.get("nodes", 1)).fillna(width).sum())
-        nodes = case.scenario.node_count
+    def _job_count(self, scenario: Scenario) -> int:
+        return scenario.workload.jobs if self._sample_jobs is None else len(self._sample_jobs)
+
+    def _run_bytes(self, scenario: Scenario) -> int:
+        allocations = jobs = self._job_count(scenario)
+        if self._sample_jobs is not None:
+            largest_node = max(group.cores for group in scenario.nodes)
+            width = np.ceil(self._sample_jobs["cores"] / largest_node)
+            allocations = int(self._sample_jobs.get("nodes", width).fillna(width).sum())
+        nodes = scenario.node_count
         return jobs * _BYTES_PER_JOB + allocations * _BYTES_PER_ALLOCATION + nodes * _BYTES_PER_NODE
 
 
-def sweep_variants(scenario: Scenario, sweep: Mapping[str, Sequence[Any]]) -> list[Variant]:
-    """The scenario at every combination of the swept values."""
-    for key, values in sweep.items():
-        if not len(values):
-            raise InputError(f"the sweep of {key} has no values; write it like {key}=1,2")
+def sweep_variants(scenario: Scenario, sweep: Sweep | None) -> list[Variant]:
+    """The scenario at each point of a list, or at every combination of each key's values."""
     if not sweep:
         return [Variant({}, scenario)]
-    if (count := math.prod(len(values) for values in sweep.values())) > MAX_SWEEP:
+    points: Iterable[Mapping[str, Any]]
+    if isinstance(sweep, Mapping):
+        for key, values in sweep.items():
+            if isinstance(values, str) or not isinstance(values, Sized) or not len(values):
+                raise InputError(f"the sweep of {key} needs a list of values, like 0.6,0.8")
+        count = math.prod(len(values) for values in sweep.values())
+        points = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
+    else:
+        count, points = len(sweep), sweep
+        if any(point.keys() != sweep[0].keys() for point in sweep):
+            raise InputError("the points of the sweep set different keys; give each the same ones")
+    if count > MAX_SWEEP:
         raise InputError(f"a sweep of {count:,} settings is past the limit of {MAX_SWEEP:,}")
-    points = (dict(zip(sweep, values, strict=True)) for values in product(*sweep.values()))
-    return [Variant(point, load_scenario(scenario, point)) for point in points]
+    return [Variant(dict(point), load_scenario(scenario, point)) for point in points]
 
 
 def parse_baselines(baselines: str | Iterable[str]) -> list[str]:
@@ -116,11 +148,3 @@ def parse_baselines(baselines: str | Iterable[str]) -> list[str]:
         if name not in BASELINES:
             raise InputError(f"unknown baseline {name!r}; {suggest(name, BASELINES)}")
     return parsed
-
-
-def check_run_count(plan: Plan) -> None:
-    if not isinstance(plan.repeats, int | np.integer) or plan.repeats < 1:
-        raise InputError(f"repeats is {plan.repeats!r}; give a whole number, at least 1")
-    count = len(plan.variants) * len(plan.baselines) * len(plan.seeds) * plan.repeats
-    if count > MAX_RUNS:
-        raise InputError(f"{count:,} runs are past the limit of {MAX_RUNS:,}; use fewer seeds")

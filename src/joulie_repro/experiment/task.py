@@ -1,6 +1,6 @@
 """One batch of runs, from its seeds to its tables. This is what a worker process is sent."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import NamedTuple
@@ -17,6 +17,8 @@ from joulie_repro.sim.batch import Batch, Jobs, Nodes, Policies
 from joulie_repro.workload.assume import complete
 from joulie_repro.workload.generator import generate
 
+OwnJobs = pd.DataFrame | Callable[[int], pd.DataFrame]
+
 
 class Run(NamedTuple):
     seed: int
@@ -28,7 +30,7 @@ class Run(NamedTuple):
 class Task:
     cases: dict[int, Case]
     runs: list[Run]  # by seed, so that each seed's jobs are made once
-    job_file: pd.DataFrame | None
+    own_jobs: OwnJobs | None
     in_detail: bool
 
     def __call__(self) -> dict[str, pd.DataFrame]:
@@ -61,9 +63,10 @@ class Task:
                     yield _in_arrival_order(replace(jobs, tie_break=random.random(jobs.width.size)))
 
     def _table(self, scenario: Scenario, seed: int) -> Columns:
-        if self.job_file is None:
+        if self.own_jobs is None:
             return generate(scenario.generated_workload, seed)
-        table = complete(self.job_file, scenario.assume, seed)
+        given = self.own_jobs(seed) if callable(self.own_jobs) else self.own_jobs
+        table = complete(given, scenario.assume, seed)
         table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
         return {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
 

@@ -11,15 +11,14 @@ import io
 import re
 import string
 from collections.abc import Iterable, Mapping
-from numbers import Integral, Real
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 import pandas as pd
 from IPython.display import publish_display_data
 
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.files import csv_text
+from joulie_repro.report.cells import cell_text, is_number, one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,7 +28,6 @@ PNG_URL_PREFIX = "data:image/png;base64,"
 
 _DEFAULT_DIGITS = 2
 _CSS_PIXELS_PER_INCH = 96
-_MISSING = "–"
 _PAPERMILL_HEADER = "# Parameters\n"
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
@@ -41,7 +39,7 @@ def say(markdown: str) -> None:
 
 def literal(text: object) -> str:
     """A user's text as one line of Markdown that shows just that text. Not for use in backticks."""
-    return _PUNCTUATION.sub(r"\\\g<0>", _one_line(text))
+    return _PUNCTUATION.sub(r"\\\g<0>", one_line(text))
 
 
 def show_table(
@@ -65,7 +63,7 @@ def show_table(
         '<div style="overflow-x: auto" tabindex="0">'
         f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table></div>"
     )
-    text = "\n".join([f"Table {name}: {_one_line(caption)}", *lines])
+    text = "\n".join([f"Table {name}: {one_line(caption)}", *lines])
     _show("table", name, content, {"text/plain": text, "text/csv": csv_text(table)})
 
 
@@ -86,7 +84,7 @@ def show_figure(name: str, figure: "Figure", caption: str) -> None:
         f'<img src="{PNG_URL_PREFIX}{png}" alt="{_escaped(caption)}" width="{width}">'
         f"<figcaption>{_escaped(caption)}</figcaption>"
     )
-    text = f"Figure {name}: {_one_line(caption)}"
+    text = f"Figure {name}: {one_line(caption)}"
     _show("figure", name, content, {"text/plain": text, "image/png": png})
 
 
@@ -127,8 +125,8 @@ class _Column:
     """A column's header and cells as they are shown."""
 
     def __init__(self, header: object, values: Iterable[object], digits: int) -> None:
-        self.texts = [_one_line(header), *(_cell_text(value, digits) for value in values)]
-        self.numeric = any(_is_number(value) for value in values)
+        self.texts = [one_line(header), *(cell_text(value, digits) for value in values)]
+        self.numeric = any(is_number(value) for value in values)
 
     def padded(self) -> list[str]:
         width = max(map(len, self.texts))
@@ -141,25 +139,8 @@ class _Column:
         return [f'<th scope="col" {style}>{header}</th>', *(f"<td {style}>{c}</td>" for c in cells)]
 
 
-def _is_number(value: Any) -> bool:
-    return isinstance(value, Real) and not isinstance(value, bool) and not pd.isna(float(value))
-
-
-def _cell_text(value: Any, digits: int) -> str:
-    if isinstance(value, bool | np.bool_):
-        return "yes" if value else "no"
-    if _is_number(value):
-        return f"{value:,}" if isinstance(value, Integral) else f"{value:z,.{digits}f}"
-    return _MISSING if pd.isna(value) is True else _one_line(value)
-
-
-def _one_line(text: object) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return " ".join(printable.split())
-
-
 def _escaped(text: str) -> str:
-    return html.escape(_one_line(text))
+    return html.escape(one_line(text))
 
 
 def _show(kind: str, name: str, content: str, data: dict[str, str]) -> None:

@@ -9,7 +9,7 @@ import pandas as pd
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.studies.fair_share import dominant_shares
 from joulie_repro.studies.slurm_conf import SlurmConf, read_slurm_conf
-from joulie_repro.workload.logs import JobLog, read_jobs
+from joulie_repro.workload.logs import LogSource, read_jobs
 from joulie_repro.workload.logs.tres import GPU, MIB_PER_GIB, parse_tres, split_suffix, suffix_size
 
 # For each mode, the kinds of resource of which only the dearest is billed. The rest add up.
@@ -27,7 +27,7 @@ NO_ACCOUNT = "(none)"
 
 
 def bill(
-    log: str | Path | pd.DataFrame | JobLog,
+    log: LogSource,
     *,
     conf: str | Path | None = None,
     weights: str | None = None,
@@ -43,7 +43,7 @@ def bill(
     mode = (mode or (slurm.mode if slurm else "sum")).strip().lower()
     if mode not in MODES:
         raise InputError(f"unknown billing mode {mode!r}; {suggest(mode, MODES)}")
-    jobs = (log if isinstance(log, JobLog) else read_jobs(log)).table
+    jobs = read_jobs(log).table
 
     table = jobs.filter([*LABEL_COLUMNS, *RESOURCE_COLUMNS])
     table["run_hours"] = np.maximum(jobs["cpu_s"], jobs["gpu_s"]) / 3600

@@ -11,13 +11,12 @@ import pandas as pd
 
 from joulie_repro.errors import InputError
 from joulie_repro.files import read_settings
-from joulie_repro.limits import MAX_NODES
+from joulie_repro.limits import MAX_INCLUDED_FILES, MAX_NODES
 
 SETTING = re.compile(r'(\w+)\s*=\s*(?:"([^"]*)"|([^\s"]*))(?:\s+|$)')
 RECORDS = ("nodename", "partitionname", "nodeset")
 NODE_COLUMNS = ("cores", "memory_gib", "gpus", "features")
 MAX_HOST_NAME = 255
-MAX_INCLUDED_FILES = 100
 TOO_MANY_NODES = f"the nodes are past the limit of {MAX_NODES:,}"
 
 Settings = dict[str, str]

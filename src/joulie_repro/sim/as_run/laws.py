@@ -10,6 +10,7 @@ from joulie_repro.sim.laws import Values
 
 CPU_IDLE_W = 80.0
 CPU_PEAK_W = 420.0
+ALPHA, BETA = 1.15, 1.35
 LOWEST_FREQUENCY = 0.375
 _KNEE = 0.5625  # the frequency below which memory-bound work slows steeply
 
@@ -17,7 +18,7 @@ _KNEE = 0.5625  # the frequency below which memory-bound work slows steeply
 def cpu_watts(u: Floats, f: Floats, mem: Floats, io: Floats) -> Floats:
     """80 + 340·(u·activity)^1.15·f^1.35, whatever the node's CPU."""
     activity = np.clip(1 - 0.30 * mem - 0.45 * io, 0.35, 1)
-    return CPU_IDLE_W + (CPU_PEAK_W - CPU_IDLE_W) * (u * activity) ** 1.15 * f**1.35
+    return CPU_IDLE_W + (CPU_PEAK_W - CPU_IDLE_W) * (u * activity) ** ALPHA * f**BETA
 
 
 def cpu_shares(base_shares: Floats, mem: Floats, io: Floats) -> Floats:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -19,13 +18,13 @@ from joulie_repro.studies.budget.gears import TOP_GEAR_POWER, Gear, make_gears, 
 from joulie_repro.studies.budget.loop import Policy, Schedule, replay
 from joulie_repro.studies.budget.machine import Job, Machine
 from joulie_repro.studies.budget.maxjobperf import maxjobperf
-from joulie_repro.workload.logs import JobLog, read_jobs
+from joulie_repro.workload.logs import JobLog, LogSource, read_jobs
 
 POLICIES: dict[str, Policy] = {"easy": easy, "guided": guided, "maxjobperf": maxjobperf}
 
 
 def budget(
-    log: str | Path | pd.DataFrame | JobLog,
+    log: LogSource,
     *,
     processors: int | None = None,
     budgets: float | Iterable[float] = 0.7,
@@ -52,7 +51,7 @@ def budget(
     shares = _budget_shares(budgets)
     names = _policy_names(policies)
     assumed = _validated(assumptions)
-    job_log = log if isinstance(log, JobLog) else read_jobs(log)
+    job_log = read_jobs(log)
     processors = _machine_size(job_log, processors)
     table = _study_table(job_log.table, first, seed, assumed)
     gears = make_gears(assumed)

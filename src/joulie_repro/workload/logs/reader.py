@@ -9,13 +9,14 @@ from typing import Protocol
 import pandas as pd
 
 from joulie_repro.errors import InputError
-from joulie_repro.limits import MAX_JOBS, MAX_LOG_BYTES
+from joulie_repro.limits import MAX_LINES, MAX_LOG_BYTES
 from joulie_repro.workload.logs import job_table, joulie, sacct, swf
 from joulie_repro.workload.logs.columns import REQUIRED
 from joulie_repro.workload.logs.job_log import JobLog
 
+LogSource = str | Path | pd.DataFrame | JobLog
+
 GZIP_MAGIC = b"\x1f\x8b"
-MAX_LINES = 10 * MAX_JOBS  # leaves room for the steps of each job
 HEAD_LINES = 200
 HEAD_WIDTH = 5000
 
@@ -35,8 +36,10 @@ class Format(Protocol):
 FORMATS: tuple[Format, ...] = (joulie, swf, job_table, sacct)
 
 
-def read_jobs(source: str | Path | pd.DataFrame) -> JobLog:
+def read_jobs(source: LogSource) -> JobLog:
     """The jobs of a file in any known format, gzipped or not, or of a DataFrame."""
+    if isinstance(source, JobLog):
+        return source
     if isinstance(source, pd.DataFrame):
         return job_table.read_frame(source)
     try:

@@ -1,0 +1,3 @@
+from joulie_repro.cli import main
+
+main()

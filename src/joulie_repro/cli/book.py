@@ -1,0 +1,107 @@
+"""The commands that run notebooks: `build`, `what-if` and `copy`."""
+
+import sys
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Context, Exit, Option
+from typer.core import TyperCommand
+
+from joulie_repro.cli import options
+
+Folder = Annotated[Path, Option(metavar="DIR", help="The book is DIR/html/index.html.")]
+
+
+class WithPairs(TyperCommand):
+    """Lets `-p` take two values and be repeated, which an annotation cannot say."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        for option in self.params:
+            if "-p" in option.opts:
+                option.nargs = 2
+
+
+def build(
+    context: Context,
+    out: Folder = Path("_build"),
+    seeds: Annotated[str | None, Option(metavar="S", help=options.SEEDS_HELP)] = None,
+    repeats: Annotated[int | None, Option(metavar="N", help="Tie-breaks for each seed.")] = None,
+    model: options.Model = None,
+    parameter: Annotated[
+        list[str] | None,
+        Option("-p", metavar="NAME VALUE", help="Any notebook parameter. May be repeated."),
+    ] = None,
+    only: Annotated[
+        str | None, Option(metavar="NOTEBOOK", help="Build a book of just this page, like h100.")
+    ] = None,
+    source: Annotated[
+        Path | None, Option(metavar="DIR", help="A folder made by `copy`, with your edits.")
+    ] = None,
+) -> None:
+    """Run the notebooks, and build the book.
+
+    Each option goes to the notebooks that declare it. A rebuild runs only what has changed.
+    """
+    named = {"seeds": seeds, "repeats": repeats, "model": model}
+    parameters = {name: value for name, value in named.items() if value is not None}
+    pairs = context.params["parameter"] or []  # as parsed, before Typer makes each pair one text
+    print(_build(out, parameters | dict(pairs), source, only))
+
+
+def what_if(
+    scenario: options.Scenario,
+    jobs: options.Jobs = None,
+    slowdown_limit: Annotated[
+        float, Option(metavar="PERCENT", help="The accepted rise in mean bounded slowdown.")
+    ] = 10,
+    caps: Annotated[str | None, Option(metavar="LIST", help="Caps to try, like 0.6,0.8.")] = None,
+    eco_shares: Annotated[
+        str | None, Option(metavar="LIST", help="Shares of eco nodes to try, like 0.25,0.5.")
+    ] = None,
+    seeds: options.Seeds = "1-3",
+    settings: options.Set = None,
+    out: Folder = Path("_what-if"),
+) -> None:
+    """Find out whether capping your cluster pays.
+
+    Runs the what-if notebook on your files, prints its answer, and builds its page.
+    """
+    from rich.console import Console
+    from rich.markdown import Markdown
+
+    from joulie_repro.publish import read_answer
+
+    given = {
+        "jobs": jobs,
+        "caps": caps,
+        "eco_shares": eco_shares,
+        "settings": ",".join(settings or []),
+    }
+    parameters = {"scenario": scenario, "seeds": seeds, "slowdown_limit_pct": slowdown_limit}
+    page = _build(out, parameters | {k: v for k, v in given.items() if v}, None, "what-if")
+    Console().print(Markdown(read_answer(page, "what-if")))
+    print(f"\n{page}")
+
+
+def copy(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
+    """Copy the notebooks and the prose out, to edit them."""
+    from joulie_repro.publish import copy_sources
+
+    print(f"Copied to {copy_sources(folder)}. Build your version with `build --source`.")
+
+
+def _build(
+    out: Path, parameters: Mapping[str, object], source: Path | None, only: str | None
+) -> Path:
+    from joulie_repro import publish
+
+    try:
+        return publish.build(out, parameters, source=source, only=only)
+    except publish.BuildError as error:
+        print(f"error: {error}", file=sys.stderr)
+        raise Exit(1) from None
+    except KeyboardInterrupt as interrupt:
+        print(str(interrupt) or "interrupted", file=sys.stderr)
+        raise Exit(130) from None

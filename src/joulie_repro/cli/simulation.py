@@ -1,0 +1,123 @@
+"""The commands `simulate`, `workload` and `verify`."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Exit, Option
+
+from joulie_repro.cli import options
+from joulie_repro.errors import InputError
+
+_JOBS_SHOWN = 10
+
+
+def simulate(
+    scenario: options.Scenario,
+    model: options.Model = None,
+    seeds: options.Seeds = "1-3",
+    repeats: Annotated[int, Option(metavar="N", help="Tie-breaks to try for each seed.")] = 1,
+    baselines: Annotated[
+        str, Option(metavar="LIST", help="A no controller, B static, C queue-aware, D sleep.")
+    ] = "A,B,C",
+    settings: options.Set = None,
+    sweep: Annotated[
+        list[str] | None,
+        Option(metavar="KEY=V1,V2", help="Run each value. Repeat it to run every combination."),
+    ] = None,
+    jobs: options.Jobs = None,
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Local processes. Default: all cores for large work.")
+    ] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="A Dask scheduler to send the work to.")
+    ] = None,
+    out: options.CsvOut = None,
+) -> None:
+    """Run a scenario, and compare its baselines.
+
+    With --jobs, the model is power-limit and the time scale 1, unless --model or --set says
+    otherwise.
+    """
+    from joulie_repro.cli import results, terminal
+    from joulie_repro.experiment import api
+    from joulie_repro.workload.logs import read_jobs
+
+    options.check_output(out, scenario, jobs)
+    changes = options.settings_of(settings)
+    swept = _sweep_of(sweep or [])
+    cluster = api.scenario_for(scenario, model, changes)
+    log = read_jobs(jobs) if jobs else None
+    if log:
+        results.print_log(log, cluster.assume, swept)
+    runs = api.simulate(
+        scenario,
+        model=model,
+        seeds=seeds,
+        repeats=repeats,
+        baselines=baselines,
+        settings=changes,
+        sweep=swept,
+        jobs=log,
+        workers=workers,
+        scheduler=scheduler,
+    )
+    results.print_runs(runs)
+    terminal.save(runs, out)
+
+
+def workload(
+    source: Annotated[
+        str, Argument(metavar="SCENARIO|FILE", help="A built-in name, a .toml file or a job file.")
+    ],
+    seed: Annotated[int, Option(metavar="N", help="Fixes the jobs, or what is assumed.")] = 1,
+    settings: options.Set = None,
+    out: options.CsvOut = None,
+) -> None:
+    """Show the job table of a scenario or a job file."""
+    from joulie_repro.cli import results, terminal
+    from joulie_repro.experiment.api import job_table
+    from joulie_repro.settings import BUILT_IN, load_assumptions
+    from joulie_repro.workload.logs import read_jobs
+
+    options.check_output(out, source)
+    changes = options.settings_of(settings)
+    is_bare_name = not Path(source).suffix and not Path(source).exists()
+    if source in BUILT_IN or source.lower().endswith(".toml") or is_bare_name:
+        table = job_table(source, seed=seed, settings=changes)
+    else:
+        log = read_jobs(source)
+        table = job_table(log, seed=seed, settings=changes)
+        results.print_log(log, load_assumptions(changes))
+    terminal.print_table(table.loc[:, :"gpu_s"].head(_JOBS_SHOWN))
+    print(f"{len(table):,} jobs in all.")
+    terminal.save(table, out)
+
+
+def verify(settings: options.Set = None, out: options.CsvOut = None) -> None:
+    """Compare with the published runs; exit 1 on a miss.
+
+    Each of the 27 published runs is set beside the mean of 32 of our repeats.
+    """
+    from joulie_repro.cli import terminal
+    from joulie_repro.report.verify import verify
+
+    options.check_output(out)
+    result = verify(settings=options.settings_of(settings))
+    runs = result.runs.drop(columns=["low_kwh", "high_kwh", "in_band"])
+    terminal.print_table(runs.rename(columns=lambda name: name.replace("_", " ")))
+    terminal.print_table(result.checks)
+    terminal.save(result.runs, out)
+    print("Passed." if result.passed else "FAILED: a tolerance was missed.")
+    raise Exit(0 if result.passed else 1)
+
+
+def _sweep_of(texts: list[str]) -> dict[str, list[Any]]:
+    from joulie_repro.settings import parse_values
+
+    sweep: dict[str, list[Any]] = {}
+    for text in texts:
+        key, equals, values = text.partition("=")
+        if not equals:
+            raise InputError(f"cannot read --sweep {text!r}; write it like KEY=V1,V2")
+        sweep.setdefault(key.strip(), []).extend(parse_values(values))
+    return sweep

@@ -1,0 +1,84 @@
+"""What many seeds say that three cannot."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from joulie_repro.experiment.api import simulate, simulate_in_detail
+from joulie_repro.experiment.case import Case
+from joulie_repro.report.effects import paired_change, seed_means
+from joulie_repro.report.statistics import paired_changes, samples_needed
+from joulie_repro.scenario import MODELS
+from joulie_repro.settings import Seeds, load_scenario
+
+
+def under_each_model(seeds_by_scenario: Mapping[str, Seeds]) -> pd.DataFrame:
+    """One run of each seed, baseline and model."""
+    runs = (
+        simulate(name, seeds=seeds, sweep={"model": MODELS})
+        for name, seeds in seeds_by_scenario.items()
+    )
+    return pd.concat(runs, ignore_index=True)
+
+
+def effects(runs: pd.DataFrame) -> pd.DataFrame:
+    """The changes against A, with intervals, and the seeds that would pin each to ±1 point."""
+    rows = []
+    for (scenario, model), table in runs.groupby(["scenario", "model"], sort=False):
+        energy = seed_means(table)
+        for baseline in "BC":
+            change = paired_change(table, baseline)
+            spread = pd.Series(paired_changes(energy[baseline], energy["A"])).std()
+            rows.append(
+                {
+                    "Scenario": scenario,
+                    "Model": model,
+                    "Baseline": baseline,
+                    "Seeds": len(energy),
+                    "Energy (%)": change.value,
+                    "95% low": change.low,
+                    "95% high": change.high,
+                    "Wall time (%)": paired_change(table, baseline, "wall_s").value,
+                    "Spread (points)": spread,
+                    "Seeds for ±1 point": samples_needed(spread, 1) if len(energy) > 1 else None,
+                }
+            )
+    return pd.DataFrame(rows)
+
+
+def triple_changes(runs: pd.DataFrame, scenario: str) -> pd.DataFrame:
+    """B's change against A as each successive set of three seeds would have reported it."""
+    rows = []
+    for model, table in runs[runs["scenario"] == scenario].groupby("model", sort=False):
+        energy = seed_means(table).reset_index(drop=True)
+        triples = energy.groupby(energy.index // 3).sum().head(max(1, len(energy) // 3))
+        rows += [(model, change) for change in 100 * (triples["B"] / triples["A"] - 1)]
+    return pd.DataFrame(rows, columns=["model", "change_pct"])
+
+
+def b_against_c(runs: pd.DataFrame) -> pd.DataFrame:
+    """For each scenario as run: how often C's energy is exactly B's."""
+    rows = []
+    for scenario, table in runs[runs["model"] == "as-run"].groupby("scenario", sort=False):
+        energy = seed_means(table)
+        rows.append((scenario, len(energy), int((energy["B"] == energy["C"]).sum())))
+    return pd.DataFrame(rows, columns=["Scenario", "Seeds", "Seeds on which C equals B"])
+
+
+def demand_for_performance(scenario_name: str, seeds: Seeds) -> dict[str, object]:
+    """C's base, the running performance jobs that would raise it, and the most that ever ran."""
+    scenario = load_scenario(scenario_name)
+    base, _ = Case(scenario, "C").performance_nodes
+    jobs = simulate_in_detail(scenario, seeds=seeds, baselines="C").jobs
+    jobs = jobs[jobs["performance"]].assign(starts=1, ends=-1)
+    steps = pd.concat(
+        jobs.set_index(["seed", time])[step].rename_axis(["seed", "time_s"])
+        for time, step in (("start_s", "starts"), ("end_s", "ends"))
+    )
+    return {
+        "Scenario": scenario_name,
+        "B's nodes": Case(scenario, "B").performance_nodes[0],
+        "C's base": base,
+        "C grows above (jobs)": int(base * scenario.policy.queue_jobs_per_node),
+        "Most that ran (jobs)": int(steps.groupby(["seed", "time_s"]).sum().cumsum().max()),
+    }

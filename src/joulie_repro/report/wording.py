@@ -1,0 +1,54 @@
+"""Phrases that stay true whichever way a result comes out."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from joulie_repro.report.statistics import Estimate
+
+ARTEFACT_NOTE = "An as-run saving includes the artefacts of Joulie's test harness."
+
+
+def number(value: float, digits: int = 1, signed: bool = False) -> str:
+    """With a true minus sign, and none on a value that rounds to zero."""
+    return f"{value:{'+' if signed else ''}z,.{digits}f}".replace("-", "−")
+
+
+def interval(estimate: Estimate, digits: int = 1) -> str:
+    if math.isnan(estimate.low):
+        return "one seed gives no interval"
+    return f"95% interval {number(estimate.low, digits)} to {number(estimate.high, digits)}"
+
+
+def energy_effect(change_pct: float, digits: int = 1) -> str:
+    """Such as "saves 9.8%" or "costs 1.2% more"."""
+    size = number(abs(change_pct), digits)
+    if not round(change_pct, digits):
+        return f"changes energy by {size}%"
+    return f"saves {size}%" if change_pct < 0 else f"costs {size}% more"
+
+
+def energy_effect_with_interval(change: Estimate, digits: int = 1) -> str:
+    shown = -change if round(change.value, digits) < 0 else change
+    return f"{energy_effect(change.value, digits)} ({interval(shown, digits)})"
+
+
+def span(values: Iterable[float], digits: int = 1) -> str:
+    """The least and the greatest, such as "1.6 to 12.6"."""
+    ordered = sorted(values)
+    ends = dict.fromkeys(number(value, digits) for value in (ordered[0], ordered[-1]))
+    return " to ".join(ends)
+
+
+def listing(items: Iterable[object]) -> str:
+    """Such as "1, 2 and 3"."""
+    *most, last = [str(item) for item in items] or ["none"]
+    return f"{', '.join(most)} and {last}" if most else last
+
+
+def seeds_text(seeds: Sequence[int]) -> str:
+    """Such as "seed 4" or "seeds 1–3"."""
+    if len(seeds) == 1:
+        return f"seed {seeds[0]}"
+    if list(seeds) == list(range(seeds[0], seeds[0] + len(seeds))):
+        return f"seeds {seeds[0]}–{seeds[-1]}"
+    return f"seeds {listing(seeds)}" if len(seeds) <= 8 else f"{len(seeds):,} seeds"
