@@ -1,2 +1,46 @@
 format: jb-book
 root: notebooks/findings
+parts:
+  - caption: What the savings are
+    chapters:
+      - file: notebooks/savings
+      - file: notebooks/seeds
+      - file: notebooks/real-gpus
+      - file: notebooks/errata
+      - file: notebooks/provenance
+  - caption: The three reports
+    chapters:
+      - file: notebooks/cpu-only
+      - file: notebooks/heterogeneous
+      - file: notebooks/h100
+  - caption: Background
+    chapters:
+      - file: book/model
+      - file: book/workload
+      - file: notebooks/derivations
+  - caption: Beyond the reports
+    chapters:
+      - file: notebooks/what-if
+      - file: notebooks/sleep
+      - file: notebooks/power-budget
+      - file: notebooks/co-scheduling
+      - file: notebooks/accounting
+  - caption: Tutorials
+    chapters:
+      - file: book/tutorials/read
+      - file: book/tutorials/rerun
+      - file: book/tutorials/ci
+      - file: book/tutorials/own-cluster
+  - caption: Guides
+    chapters:
+      - file: book/guide/scale-out
+      - file: book/guide/performance
+      - file: book/guide/architecture
+  - caption: Reference
+    chapters:
+      - file: notebooks/commands
+      - file: notebooks/scenario-keys
+      - file: book/reference/job-files
+      - file: book/reference/results
+      - file: notebooks/python-api
+      - file: book/reference/glossary

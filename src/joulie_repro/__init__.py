@@ -12,11 +12,15 @@ _HOMES = {
     "load_scenario": "settings",
     "job_table": "experiment.api",
     "read_jobs": "workload.logs",
+    "JobLog": "workload.logs",
     "verify": "report.verify",
+    "Verification": "report.verify",
     "what_if": "report.what_if",
+    "WhatIf": "report.what_if",
     "budget": "studies.budget",
     "bill": "studies.billing",
     "build": "publish",
+    "copy_sources": "publish",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

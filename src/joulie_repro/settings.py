@@ -7,7 +7,7 @@ from copy import deepcopy
 from functools import cache
 from numbers import Integral
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -17,10 +17,12 @@ from joulie_repro.errors import InputError, suggest
 from joulie_repro.files import read_settings
 from joulie_repro.limits import MAX_RUNS
 from joulie_repro.scenario import Assumptions, Scenario
+from joulie_repro.schema import Table
 
 DATA = Path(__file__).parent / "data"
 BUILT_IN = ("cpu-only", "heterogeneous", "h100", "busy")
 
+T = TypeVar("T", bound=Table)
 ScenarioSource = str | Path | Mapping[str, Any] | Scenario
 Settings = Mapping[str, Any] | str | None
 Seeds = str | int | Iterable[int]
@@ -38,11 +40,16 @@ def load_scenario(source: ScenarioSource, settings: Settings = None) -> Scenario
             data[table] = deepcopy(built_in) | data[table]
     for key, value in parse_settings(settings).items():
         _assign(data, key, value)
+    return validated(Scenario, data, f"scenario {data.get('name', '')}")
+
+
+def validated(model: type[T], data: Mapping[str, Any] | T, title: str = "settings") -> T:
+    """A table of settings, or an `InputError` that explains what is wrong with it."""
     try:
-        return Scenario.model_validate(data)
+        return model.model_validate(data)
     except ValidationError as error:
-        problems = "; ".join(_explain(problem) for problem in error.errors()[:3])
-        raise InputError(f"scenario {data.get('name', '')}: {problems}") from None
+        problems = "; ".join(_explain(model, problem) for problem in error.errors()[:3])
+        raise InputError(f"{title}: {problems}") from None
 
 
 def load_assumptions(settings: Settings) -> Assumptions:
@@ -147,8 +154,8 @@ def _assign(data: dict[str, Any], key: str, value: Any) -> None:
     if isinstance(table, list):
         raise InputError(f"cannot set {key}; name a group and a key, like nodes.NAME.count")
     if value is None:
-        if last not in _known_keys(parents) and last not in table:
-            raise InputError(f"unknown key {key}; {suggest(last, _known_keys(parents))}")
+        if last not in _known_keys(Scenario, parents) and last not in table:
+            raise InputError(f"unknown key {key}; {suggest(last, _known_keys(Scenario, parents))}")
         table.pop(last, None)
     else:
         table[last] = value.item() if isinstance(value, np.generic) else deepcopy(value)
@@ -161,9 +168,9 @@ def _node_group(groups: list[Any], name: str) -> Any:
     return by_name[name]
 
 
-def _known_keys(path: Iterable[str | int]) -> list[str]:
+def _known_keys(model: type[Table], path: Iterable[str | int]) -> list[str]:
     """The keys that the schema allows in the table at this path."""
-    schema = node = Scenario.model_json_schema()
+    schema = node = model.model_json_schema()
     for name in path:
         child = node.get("properties", {}).get(name)
         node = child or node.get("items") or node.get("additionalProperties") or {}
@@ -171,12 +178,12 @@ def _known_keys(path: Iterable[str | int]) -> list[str]:
     return list(node.get("properties", {}))
 
 
-def _explain(problem: ErrorDetails) -> str:
+def _explain(model: type[Table], problem: ErrorDetails) -> str:
     """One of pydantic's complaints, in the terms of the file."""
     path, value = problem["loc"], problem["input"]
     key = ".".join(str(part) for part in path)
     if problem["type"] == "extra_forbidden":
-        return f"unknown key {key}, {suggest(str(path[-1]), _known_keys(path[:-1]))}"
+        return f"unknown key {key}, {suggest(str(path[-1]), _known_keys(model, path[:-1]))}"
     if problem["type"] == "missing":
         return f"{key} is missing, and has no default"
     if problem["type"] == "value_error":

@@ -77,9 +77,13 @@ def what_if(
         "jobs": jobs,
         "caps": caps,
         "eco_shares": eco_shares,
-        "settings": ",".join(settings or []),
+        "what_if_settings": ",".join(settings or []),
     }
-    parameters = {"scenario": scenario, "seeds": seeds, "slowdown_limit_pct": slowdown_limit}
+    parameters = {
+        "scenario": scenario,
+        "what_if_seeds": seeds,
+        "slowdown_limit_pct": slowdown_limit,
+    }
     page = _build(out, parameters | {k: v for k, v in given.items() if v}, None, "what-if")
     Console().print(Markdown(read_answer(page, "what-if")))
     print(f"\n{page}")

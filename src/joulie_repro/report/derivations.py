@@ -1,9 +1,13 @@
 """The closed forms that the book derives."""
 
+from collections.abc import Mapping
+
 import numpy as np
+import pandas as pd
 from scipy.optimize import brentq
 
 from joulie_repro.arrays import Floats
+from joulie_repro.experiment.case import Case
 from joulie_repro.hardware import Cpu, Gpu
 from joulie_repro.scenario import Scenario
 from joulie_repro.sim import laws
@@ -48,6 +52,17 @@ def greatest_saving_pct(scenario: Scenario, avg_power_w: float) -> float:
     return 100 * (1 - idle_floor_w(scenario) / avg_power_w)
 
 
+def floor_row(scenario: Scenario, uncapped: pd.DataFrame) -> dict[str, object]:
+    """The floor and the bound, for some runs of baseline A."""
+    avg_power_w = float(np.average(uncapped["avg_power_w"], weights=uncapped["wall_s"]))
+    return {
+        "Experiment": scenario.name,
+        "Idle floor (W)": idle_floor_w(scenario),
+        "A's average (W)": avg_power_w,
+        "Bound (%)": greatest_saving_pct(scenario, avg_power_w),
+    }
+
+
 def cpu_joules_per_work_s(cpu: Cpu, u: Values, f: float, s: float) -> Floats:
     """A node's energy for one second's work at full speed, idle power included."""
     watts = laws.cpu_watts(u, f, cpu.idle_w, cpu.peak_w, cpu.alpha, cpu.beta)
@@ -86,6 +101,26 @@ def gpu_break_even(gpu: Gpu, cap: float, model: str) -> float:
     return (
         binds_from if extra_joules(binds_from) < 0 else float(brentq(extra_joules, binds_from, 1))
     )
+
+
+def gpu_break_evens(gpus: Mapping[str, Gpu], cap: float) -> pd.DataFrame:
+    models = ("documented", "power-limit")
+    return pd.DataFrame(
+        {"GPU": name} | {model: gpu_break_even(gpu, cap, model) for model in models}
+        for name, gpu in gpus.items()
+    )
+
+
+def partition_row(scenario: Scenario) -> dict[str, object]:
+    (static, _), (base, most) = (Case(scenario, name).performance_nodes for name in "BC")
+    return {
+        "Experiment": scenario.name,
+        "B, performance": static,
+        "B, eco": scenario.node_count - static,
+        "C, at least": base,
+        "C, at most": most,
+        "C grows above (jobs)": int(base * scenario.policy.queue_jobs_per_node),
+    }
 
 
 def shortest_rate_limited_s(jobs: int, calls_per_s: float) -> float:

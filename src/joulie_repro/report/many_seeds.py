@@ -5,11 +5,13 @@ from collections.abc import Mapping
 import pandas as pd
 
 from joulie_repro.experiment.api import simulate, simulate_in_detail
-from joulie_repro.experiment.case import Case
+from joulie_repro.report.derivations import partition_row
 from joulie_repro.report.effects import paired_change, seed_means
 from joulie_repro.report.statistics import paired_changes, samples_needed
 from joulie_repro.scenario import MODELS
 from joulie_repro.settings import Seeds, load_scenario
+
+PRECISION = ["Spread (points)", "Seeds for ±1 point"]
 
 
 def under_each_model(seeds_by_scenario: Mapping[str, Seeds]) -> pd.DataFrame:
@@ -39,8 +41,8 @@ def effects(runs: pd.DataFrame) -> pd.DataFrame:
                     "95% low": change.low,
                     "95% high": change.high,
                     "Wall time (%)": paired_change(table, baseline, "wall_s").value,
-                    "Spread (points)": spread,
-                    "Seeds for ±1 point": samples_needed(spread, 1) if len(energy) > 1 else None,
+                    PRECISION[0]: spread,
+                    PRECISION[1]: samples_needed(spread, 1) if len(energy) > 1 else None,
                 }
             )
     return pd.DataFrame(rows)
@@ -66,9 +68,8 @@ def b_against_c(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def demand_for_performance(scenario_name: str, seeds: Seeds) -> dict[str, object]:
-    """C's base, the running performance jobs that would raise it, and the most that ever ran."""
+    """The running performance jobs that would make C grow, and the most that ever ran."""
     scenario = load_scenario(scenario_name)
-    base, _ = Case(scenario, "C").performance_nodes
     jobs = simulate_in_detail(scenario, seeds=seeds, baselines="C").jobs
     jobs = jobs[jobs["performance"]].assign(starts=1, ends=-1)
     steps = pd.concat(
@@ -77,8 +78,6 @@ def demand_for_performance(scenario_name: str, seeds: Seeds) -> dict[str, object
     )
     return {
         "Scenario": scenario_name,
-        "B's nodes": Case(scenario, "B").performance_nodes[0],
-        "C's base": base,
-        "C grows above (jobs)": int(base * scenario.policy.queue_jobs_per_node),
+        "C grows above (jobs)": partition_row(scenario)["C grows above (jobs)"],
         "Most that ran (jobs)": int(steps.groupby(["seed", "time_s"]).sum().cumsum().max()),
     }

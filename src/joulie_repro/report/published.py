@@ -19,6 +19,11 @@ def published_means(experiment: str) -> pd.DataFrame:
     return _rows("published_means.csv", experiment).set_index("baseline")
 
 
+def published_families(experiment: str) -> pd.DataFrame:
+    """The savings by hardware family that can be read off the report's figures."""
+    return _rows("published_families.csv", experiment)
+
+
 def _rows(file: str, experiment: str) -> pd.DataFrame:
     table = pd.read_csv(DATA / file)
     return table[table["experiment"] == experiment].reset_index(drop=True)

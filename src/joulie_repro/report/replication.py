@@ -8,7 +8,12 @@ import pandas as pd
 from joulie_repro.experiment.api import simulate, simulate_in_detail
 from joulie_repro.report import wording
 from joulie_repro.report.effects import paired_change, repeat_band, seed_means
-from joulie_repro.report.published import PUBLISHED_SEEDS, published_means, published_runs
+from joulie_repro.report.published import (
+    PUBLISHED_SEEDS,
+    published_families,
+    published_means,
+    published_runs,
+)
 from joulie_repro.settings import Seeds, Settings, load_scenario, parse_seeds, parse_settings
 
 MEASURES = {
@@ -16,6 +21,11 @@ MEASURES = {
     "throughput_jobs_per_sim_hr": "Jobs per sim-hour",
     "energy_kwh": "Energy (kWh)",
     "avg_power_w": "Average power (W)",
+}
+_COMPARED = {
+    "Energy": "energy_kwh",
+    "Throughput": "throughput_jobs_per_sim_hr",
+    "Average power": "avg_power_w",
 }
 _MOST_SEEDS_IN_DETAIL, _MOST_REPEATS_IN_DETAIL = 10, 32
 
@@ -67,17 +77,12 @@ class Replication:
             text += f" {wording.ARTEFACT_NOTE}"
         return f"{text}\n\n{self._comparison()}"
 
-    def per_seed(self, *measures: str) -> pd.DataFrame:
+    def per_seed(self, measure: str) -> pd.DataFrame:
         """Our mean and the middle 95% of the repeats, beside the published value."""
-        published = self.published.set_index(["baseline", "seed"])
-        columns = {}
-        for measure in measures:
-            band, label = repeat_band(self.runs, measure), MEASURES[measure]
-            if not published.empty:
-                columns[f"{label}, published"] = published[measure].reindex(band.index)
-            columns[f"{label}, ours"] = band["mean"]
-            columns[f"{label}, 2.5%"], columns[f"{label}, 97.5%"] = band["low"], band["high"]
-        return pd.DataFrame(columns).rename_axis(["Baseline", "Seed"]).reset_index()
+        table = repeat_band(self.runs, measure).set_axis(["Ours", "2.5%", "97.5%"], axis=1)
+        if not self.published.empty:
+            table.insert(0, "Published", self.published.set_index(["baseline", "seed"])[measure])
+        return table.rename_axis(["Baseline", "Seed"]).reset_index()
 
     def means(self) -> pd.DataFrame:
         """Each baseline's mean over the seeds, and how much that varies from repeat to repeat."""
@@ -91,13 +96,8 @@ class Replication:
 
     def against_a(self) -> pd.DataFrame:
         """Changes against A as ratios of the means, in percent."""
-        measures = {
-            "Energy": "energy_kwh",
-            "Throughput": "throughput_jobs_per_sim_hr",
-            "Average power": "avg_power_w",
-        }
         rows = []
-        for label, measure in measures.items():
+        for label, measure in _COMPARED.items():
             by_repeat = self._repeat_means(measure)
             for baseline in "BC":
                 row: dict[str, Any] = {"Measure": label, "Baseline": baseline}
@@ -132,6 +132,14 @@ class Replication:
         slowdown_pct = placed.groupby(["family", "baseline"])["slowdown_pct"].mean()
         return saved_pct.stack().to_frame("saved_pct").join(slowdown_pct).reset_index()  # type: ignore[operator]
 
+    def family_table(self) -> pd.DataFrame:
+        keys, table = ["family", "baseline"], self.families
+        headers = {"saved_pct": "Energy saved (%)", "slowdown_pct": "Slowdown (%)"}
+        if self.has_published_means:
+            theirs = published_families(self.experiment).set_index(keys)["saved_pct"]
+            table = table.join(theirs.rename("Published saving (%)"), on=keys)
+        return table.rename(columns=headers | {key: key.capitalize() for key in keys})
+
     def _repeat_means(self, measure: str) -> pd.DataFrame:
         return self.runs.pivot_table(index="repeat", columns="baseline", values=measure)
 
@@ -159,17 +167,18 @@ class Replication:
 
 
 def side_by_side(*replications: Replication) -> pd.DataFrame:
-    """The headline changes of several experiments, a column each."""
-    columns = {}
+    """The headline changes of several experiments, a row each."""
+    rows = []
     for replication in replications:
-        changes = replication.against_a().set_index(["Measure", "Baseline"])
-        changes = changes.loc[["Energy", "Throughput"]]
-        for source in changes.columns.intersection(["Published (%)", "Ours (%)"]):
-            rows = {"GPUs": replication.scenario.gpu_count}
-            rows |= {
-                f"{measure}, {name} (%)": pct for (measure, name), pct in changes[source].items()
-            }  # type: ignore[misc]
-            columns[f"{replication.experiment}, {source.split()[0].lower()}"] = pd.Series(
-                rows, dtype=object
-            )
-    return pd.DataFrame(columns).rename_axis("Measure").reset_index()
+        sources = {"ours": replication.runs}
+        if replication.has_published_means:
+            sources = {"published": replication.published} | sources
+        for source, runs in sources.items():
+            row = {"Experiment": replication.experiment, "GPUs": replication.scenario.gpu_count}
+            changes = {
+                f"{label}, {baseline} (%)": paired_change(runs, baseline, _COMPARED[label]).value
+                for label in ("Energy", "Throughput")
+                for baseline in "BC"
+            }
+            rows.append(row | {"Source": source} | changes)
+    return pd.DataFrame(rows)

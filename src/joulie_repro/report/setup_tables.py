@@ -4,6 +4,7 @@ import pandas as pd
 
 from joulie_repro.experiment.case import BASELINES, Case
 from joulie_repro.scenario import Scenario
+from joulie_repro.schema import Table
 from joulie_repro.sim.as_run import laws as as_run_laws
 
 
@@ -84,6 +85,15 @@ def policy_sizes(scenario: Scenario) -> pd.DataFrame:
             }
         )
     return pd.DataFrame(rows)
+
+
+def parameter_table(parameters: Table) -> pd.DataFrame:
+    """Each key of a table of settings, with its value and its meaning."""
+    fields = type(parameters).model_fields
+    return pd.DataFrame(
+        {"Key": key, "Value": _text(value), "Meaning": fields[key].description}
+        for key, value in parameters
+    )
 
 
 def _text(value: object) -> str:

@@ -32,6 +32,10 @@ def energy_effect_with_interval(change: Estimate, digits: int = 1) -> str:
     return f"{energy_effect(change.value, digits)} ({interval(shown, digits)})"
 
 
+def load_threshold(load: float) -> str:
+    return "at no load" if math.isnan(load) else f"above a load of {load:.2f}"
+
+
 def span(values: Iterable[float], digits: int = 1) -> str:
     """The least and the greatest, such as "1.6 to 12.6"."""
     ordered = sorted(values)

@@ -62,6 +62,15 @@ def bill(
     return table
 
 
+def by_mode(log: LogSource, weights: str) -> pd.DataFrame:
+    """Each job's size, and its billing in every mode."""
+    jobs = read_jobs(log)
+    sizes = jobs.table[list(RESOURCE_COLUMNS)].set_axis(["Cores", "GiB", "GPUs"], axis=1)
+    return sizes.assign(
+        **{mode: bill(jobs, weights=weights, mode=mode)["billing"] for mode in MODES}
+    )
+
+
 def account_summary(billed: pd.DataFrame) -> pd.DataFrame:
     """A row per account of a bill, the dearest first, with its `share` of all billing-hours."""
     usage = pd.DataFrame(

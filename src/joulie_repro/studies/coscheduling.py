@@ -133,6 +133,26 @@ def break_even(outcomes: pd.DataFrame, column: str) -> float:
     return float(np.interp(0, excess[around], loss[around]))
 
 
+def break_even_text(outcomes: pd.DataFrame, column: str) -> str:
+    loss = break_even(outcomes, column)
+    if np.isnan(loss):
+        return f"still pays at the highest interference tried, {outcomes['interference'].max():.0%}"
+    return f"stops paying at an interference of {loss:.0%}" if loss else "does not pay at all"
+
+
+def outcome_table(outcomes: pd.DataFrame) -> pd.DataFrame:
+    columns = {
+        "Allocation": outcomes["allocation"],
+        "Interference": outcomes["interference"],
+        "CPU jobs' wait (h)": outcomes["cpu_job_wait_h"],
+        "GPU jobs' wait (h)": outcomes["gpu_job_wait_h"],
+        "Wh per core-hour": 1000 * outcomes["kwh_per_core_hour"],
+        "Wh per GPU-hour": 1000 * outcomes["kwh_per_gpu_hour"],
+        "Energy (%)": outcomes["energy_change_pct"],
+    }
+    return pd.DataFrame(columns)
+
+
 def cores_beside_gpus(log: LogSource, node_cores: int, node_gpus: int) -> dict[str, float]:
     """Of the core-hours that go with a log's GPUs, in proportion, how many its jobs left free."""
     if not (node_cores >= 1 and node_gpus >= 1):

@@ -14,6 +14,10 @@ from joulie_repro.settings import Seeds, load_scenario
 from joulie_repro.sim.laws import cpu_speed
 
 OWNERS = ("old", "new")
+# The examples of Slurm's documentation.
+EXAMPLE_JOBS = pd.DataFrame(
+    [(1, 60, 0), (16, 1, 0), (16, 60, 0), (1, 8, 1)], columns=["cores", "memory_gib", "gpus"]
+).assign(submit_s=0, cpu_s=3600)
 _OLD_NODES, _OLD_CORES = 8, 32
 _JOB_CORES, _JOBS_EACH = 4, 400
 _RUN_S = 1800, 5400

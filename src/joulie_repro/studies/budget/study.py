@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from pydantic import ValidationError
 
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.limits import MAX_JOBS
+from joulie_repro.settings import validated
 from joulie_repro.slowdown import bounded_slowdown
 from joulie_repro.studies.budget.assumptions import BudgetAssumptions
 from joulie_repro.studies.budget.backfill import easy, guided
@@ -50,7 +50,7 @@ def budget(
     """
     shares = _budget_shares(budgets)
     names = _policy_names(policies)
-    assumed = _validated(assumptions)
+    assumed = validated(BudgetAssumptions, assumptions or {}, "assumptions")
     job_log = read_jobs(log)
     processors = _machine_size(job_log, processors)
     table = _study_table(job_log.table, first, seed, assumed)
@@ -85,18 +85,6 @@ def _policy_names(policies: str | Iterable[str]) -> list[str]:
         if name not in POLICIES:
             raise InputError(f"unknown policy {name!r}; {suggest(str(name), POLICIES)}")
     return names
-
-
-def _validated(assumptions: BudgetAssumptions | Mapping[str, Any] | None) -> BudgetAssumptions:
-    try:
-        return BudgetAssumptions.model_validate(assumptions or {})
-    except ValidationError as error:
-        problem = error.errors()[0]
-    key = ".".join(str(part) for part in ("assumptions", *problem["loc"]))
-    if problem["type"] == "extra_forbidden":
-        hint = suggest(str(problem["loc"][0]), BudgetAssumptions.model_fields)
-        raise InputError(f"unknown key {key}; {hint}")
-    raise InputError(f"{key}: {problem['msg'].removeprefix('Value error, ')}")
 
 
 def _machine_size(log: JobLog, processors: int | None) -> int:

@@ -1,0 +1,100 @@
+"""Figures for someone who runs a cluster."""
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.figure import Figure
+
+from joulie_repro.report.figures import style
+from joulie_repro.report.what_if import WhatIf
+
+_CAPPED_PARTS = ("CPU", "GPU", "CPU and GPU")
+
+
+def pareto_front(result: WhatIf) -> Figure:
+    figure, (axes,) = style.panels(height_in=4)
+    table = _with_part(result.settings)
+    for index, (part, rows) in enumerate(table.groupby("part", sort=False)):
+        look = {"color": style.COLOURS[index], "marker": style.MARKERS[index], "s": 30}
+        axes.scatter(rows["slowdown_change_pct"], rows["saved_pct"], label=f"{part} capped", **look)
+    front = table[table["on_front"]].sort_values("slowdown_change_pct")
+    axes.plot(
+        front["slowdown_change_pct"],
+        front["saved_pct"],
+        color=style.GREY,
+        drawstyle="steps-post",
+        label="Pareto front",
+    )
+    if (best := result.best) is not None:
+        point = best["slowdown_change_pct"], best["saved_pct"]
+        axes.scatter(*point, s=220, facecolors="none", edgecolors="black", label="best setting")
+    axes.axvline(result.slowdown_limit_pct, color=style.RED, linestyle="--", label="slowdown limit")
+    style.mark_origin(axes)
+    axes.set(
+        title=f"Cluster: {result.scenario.name[:60]}",
+        xlabel="Change in mean bounded slowdown against A (%)",
+        ylabel="Energy saved over the common window (%)",
+    )
+    style.legend_below(figure, most_columns=3)
+    return figure
+
+
+def where_capping_pays(result: WhatIf) -> Figure:
+    """For each cap and utilisation, the eco share that saves most, preferring one that pays."""
+    table = _with_part(result.by_utilisation).sort_values(["pays", "saved_pct"])
+    table = table.drop_duplicates(["part", "cap", "utilisation"], keep="last")
+    table["label"] = table["saved_pct"].map("{:z.1f}".format) + table["pays"].map(
+        {True: "*", False: ""}
+    )
+    parts = [part for part in _CAPPED_PARTS if part in set(table["part"])]
+    figure, each = style.panels(len(parts), height_in=3.3, sharey=True)
+    reach = max(1, table["saved_pct"].abs().max())
+    for axes, part in zip(each, parts, strict=True):
+        grid = table[table["part"] == part].pivot(index="utilisation", columns="cap")[::-1]
+        sns.heatmap(
+            grid["saved_pct"],
+            annot=grid["label"],
+            fmt="",
+            annot_kws={"size": 9},
+            cmap="RdBu",
+            vmin=-reach,
+            vmax=reach,
+            cbar=axes is each[-1],
+            cbar_kws={"label": "Energy saved (%)"},
+            ax=axes,
+        )
+        axes.set(
+            title=f"{part} capped", xlabel="Cap", ylabel="Utilisation" if axes is each[0] else ""
+        )
+        axes.tick_params(axis="y", rotation=0)
+    return figure
+
+
+def sleep_against_load(table: pd.DataFrame) -> Figure:
+    figure, (left, right) = style.panels(2)
+    in_use = table["GPUs in use (%)"]
+    left.fill_between(in_use, table["95% low"], table["95% high"], color=style.PURPLE, alpha=0.25)
+    left.plot(in_use, table["Energy saved (%)"], **style.point_style("D"))
+    left.set(ylabel="Energy saved against A (%)")
+    left.axhline(0, color=style.GREY, linewidth=0.8)
+    for baseline, dash in (("A", "-"), ("D", "--")):
+        right.plot(
+            in_use,
+            table[f"Mean wait, {baseline} (s)"] / 60,
+            linestyle=dash,
+            **style.point_style(baseline),
+        )
+    right.set(ylabel="Mean wait (real minutes)")
+    for axes in (left, right):
+        axes.set(xlabel="GPUs in use under A (%)", xlim=0)
+    style.legend_below(figure)
+    return figure
+
+
+def _with_part(table: pd.DataFrame) -> pd.DataFrame:
+    cpu, gpu, both = _CAPPED_PARTS
+    part = (
+        pd.Series(both, table.index)
+        .mask(table["cpu_cap"] == 1, gpu)
+        .mask(table["gpu_cap"] == 1, cpu)
+    )
+    return table.assign(part=part, cap=table[["cpu_cap", "gpu_cap"]].min(axis=1))
