@@ -1,0 +1,65 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from joulie_repro.report.statistics import (
+    Estimate,
+    change_estimate,
+    mean_estimate,
+    samples_needed,
+    shapley_values,
+)
+
+TRIALS = 10_000
+
+
+def test_the_mean_has_students_interval():
+    samples = [1, 4, 2, 8]
+    interval = stats.ttest_1samp(samples, 0).confidence_interval()
+    assert mean_estimate(samples) == pytest.approx((3.75, *interval))
+
+
+def test_one_sample_has_no_interval():
+    assert change_estimate([9], [10]) == pytest.approx((-10, math.nan, math.nan), nan_ok=True)
+
+
+def test_a_change_is_a_ratio_of_means_not_a_mean_of_ratios():
+    assert change_estimate([2, 99], [1, 99]).value == pytest.approx(1)
+
+
+def test_negating_an_estimate_swaps_its_ends():
+    assert -Estimate(2, 1, 4) == (-2, -4, -1)
+
+
+@pytest.mark.parametrize("seeds", [3, 10, 100])
+def test_the_interval_of_a_change_covers_the_truth_95_times_in_100(seeds):
+    random = np.random.default_rng(seeds)
+    control = random.lognormal(5, 0.25, (TRIALS, seeds))
+    treated = control * random.normal(0.9, 0.03, control.shape)
+    estimates = map(change_estimate, treated, control)
+    coverage = np.mean([low <= -10 <= high for _, low, high in estimates])
+    assert coverage == pytest.approx(0.95, abs=0.01)
+
+
+@pytest.mark.parametrize("spread", [0.5, 1.5, 12])
+def test_the_samples_needed_are_the_fewest_that_suffice(spread):
+    def half_width(count):
+        return stats.t.ppf(0.975, count - 1) * spread / math.sqrt(count)
+
+    count = samples_needed(spread, 1)
+    assert half_width(count) <= 1 < half_width(count - 1)
+
+
+def test_shapley_values_of_the_glove_game():
+    def pairs(players):
+        return float("left" in players and bool(players & {"right", "other right"}))
+
+    values = shapley_values(["left", "right", "other right", "no glove"], pairs)
+    assert list(values.values()) == pytest.approx([2 / 3, 1 / 6, 1 / 6, 0])
+
+
+def test_shapley_values_add_up_to_what_all_gain_over_none():
+    values = shapley_values("abcd", lambda players: 7 + sum(map(ord, players)) ** 0.5)
+    assert sum(values.values()) == pytest.approx(sum(map(ord, "abcd")) ** 0.5)

@@ -1,0 +1,42 @@
+import pandas as pd
+import pytest
+from support import assert_same_bits, reference_file
+
+from joulie_repro import job_table
+
+EXPERIMENTS = ("cpu-only", "heterogeneous", "h100")
+DAYS = "workload.jobs=600, workload.mean_interarrival_s=600, workload.burst_day_probability=0.9"
+REFERENCES = [(name, name, seed, "") for name in EXPERIMENTS for seed in (1, 2, 3)] + [
+    ("h100-days", "h100", 5, DAYS),
+    ("h100-v0.0.5", "h100", 6, "workload.generator=v0.0.5, workload.jobs=200"),
+]
+
+
+@pytest.mark.parametrize(("file", "scenario", "seed", "settings"), REFERENCES)
+def test_jobs_are_those_of_joulies_generator(file, scenario, seed, settings):
+    expected = pd.read_csv(reference_file(f"workloads/{file}-seed{seed}.csv"))
+    table = job_table(scenario, seed=seed, settings=settings)
+    pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=1e-8, atol=0)
+
+
+@pytest.mark.parametrize("settings", ["", DAYS])
+def test_a_longer_workload_starts_with_the_shorter_one(settings):
+    short, long = (
+        job_table("h100", seed=7, settings=f"{settings}, workload.jobs={jobs}")
+        for jobs in (300, 20_000)
+    )
+    assert_same_bits(long[long["job"] <= 300], short)
+    assert long["submit_s"].is_monotonic_increasing
+    assert long["job"].is_unique
+
+
+def test_three_in_ten_gpu_jobs_are_discarded():
+    table = job_table("h100", settings="workload.jobs=20000, workload.gpu_ratio=1")
+    assert len(table) / 20_000 == pytest.approx(0.7, abs=0.01)
+    sizes = table["gpus"].value_counts(normalize=True).to_dict()
+    assert sizes == pytest.approx({1: 0.80, 2: 0.10, 4: 0.07, 8: 0.03}, abs=0.01)
+
+
+def test_a_cluster_without_gpus_gets_no_gpu_jobs_by_default():
+    assert not job_table("cpu-only", settings="workload.gpu_ratio=none")["gpus"].any()
+    assert job_table("h100", settings="workload.gpu_ratio=none")["gpus"].any()
