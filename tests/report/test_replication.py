@@ -17,7 +17,7 @@ def test_the_published_headline_stands_beside_ours(h100):
     assert energy["Published (%)"].tolist() == pytest.approx([-8.2, -10.6], abs=0.1)
     assert np.allclose(energy["Ours (%)"], 100 * (kwh[["B", "C"]] / kwh["A"] - 1))
     assert "B saves 8.2% and C saves 10.6%" in h100.summary()
-    assert side_by_side(h100)["GPUs"].tolist() == [264]
+    assert side_by_side(h100)["GPUs"].tolist() == [264, 264]  # the published row, and ours
 
 
 def test_every_family_is_shown(h100):

@@ -69,10 +69,10 @@ def test_it_says_when_the_answer_depends_on_the_utilisation():
     assert "does not pay at 0.5, 0.6 and 0.7" in what_if_text.answer(result)
 
 
-def test_a_setting_that_a_stated_performance_job_rules_out_does_not_end_the_search():
+def test_an_eco_share_that_leaves_a_performance_job_no_room_is_refused():
     jobs = pd.DataFrame([job(cores=20, performance=True), job(1000, kind="cpu_preprocess")])
-    result = what_if(cluster(node(count=4)), jobs, caps=[0.9], seeds=1)
-    assert {0.25, 0.5} <= set(result.settings["eco_share"])
+    with pytest.raises(InputError, match="leave fewer nodes eco"):
+        what_if(cluster(node(count=4)), jobs, caps=[0.9], eco_shares=[0.5, 0.75], seeds=1)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,5 @@
+from contextlib import suppress
+
 import pytest
 from support import by_job, cluster, gpu_node, job, joules, node, nodes_of, replay, switches
 
@@ -83,3 +85,11 @@ def test_a_performance_job_that_only_an_eco_node_could_hold_is_refused():
     assert by_job(replay(scenario, jobs, "A"), "end_s") == [100]
     with pytest.raises(InputError, match=r"job 1 .* performance job.*baseline B"):
         replay(scenario, jobs, "B")
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_huge_jobs_per_node_never_raises_the_count():
+    scenario = cluster(node(count=2), policy=EAGER | {"queue_jobs_per_node": 1e30})
+    with suppress(InputError):  # refusing it is as good
+        details = replay(scenario, [job(25, cores=5, performance=True)] * 2, "C")
+        assert switches(details) == [(0, 1, True)]
