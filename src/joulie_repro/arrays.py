@@ -7,12 +7,24 @@ Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
+NONE: Ints = np.empty(0, dtype=np.int64)
+
 
 def ranges(first: Ints, length: Ints) -> Ints:
     """Consecutive integers from each `first`, joined: [4, 9], [2, 3] gives [4, 5, 9, 10, 11]."""
     offset = length.cumsum() - length
     steps: Ints = (first - offset).repeat(length)
     return steps + np.arange(steps.size)
+
+
+def row_starts(table: Floats) -> Ints:
+    """Where each row of a two-dimensional array starts, when the array is laid out flat."""
+    return np.arange(0, table.size, table.shape[1])
+
+
+def row_minima(table: Floats) -> Floats:
+    """`table.min(axis=1)`, which NumPy is slow at when the rows are short."""
+    return np.asarray(table.take(row_starts(table) + table.argmin(axis=1)))
 
 
 def group_starts(keys: Ints | Floats) -> Bools:
@@ -28,10 +40,11 @@ def rank_in_group(keys: Ints) -> Ints:
     return np.arange(keys.size) - keys.searchsorted(keys)
 
 
-def ratio(numerator: Floats, denominator: Floats, otherwise: float = 0.0) -> Floats:
+def ratio(numerator: Floats, denominator: Floats | Ints, otherwise: float = 0.0) -> Floats:
     """A quotient, or `otherwise` where the denominator is zero."""
-    quotient = np.full(numerator.shape, otherwise)
-    np.divide(numerator, denominator, out=quotient, where=denominator != 0)
+    with np.errstate(divide="ignore", invalid="ignore"):
+        quotient: Floats = numerator / denominator
+    np.putmask(quotient, denominator == 0, otherwise)
     return quotient
 
 

@@ -1,6 +1,8 @@
 """Reading users' text files, and writing ours without losing anything."""
 
+import os
 import re
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -63,6 +65,8 @@ def replacing(path: Path) -> Iterator[Path]:
     scratch = _scratch_beside(path)
     try:
         yield scratch
+        if path.exists():
+            shutil.copymode(path, scratch)
         scratch.replace(path.resolve())
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
@@ -77,10 +81,10 @@ def write_csv(table: "pd.DataFrame", path: Path) -> None:
 
 
 def _scratch_beside(path: Path) -> Path:
-    target = path.resolve()
+    target = Path(os.path.realpath(path))
     scratch = target.parent / f".{uuid.uuid4().hex}.tmp"
     try:
-        if target.exists() and not target.is_file():
+        if os.path.lexists(target) and not target.is_file():
             raise InputError(f"cannot write {path}: it is not a plain file; name one")
         scratch.touch()
     except OSError as error:

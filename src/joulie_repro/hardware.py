@@ -82,23 +82,23 @@ class NodeGroup(Table):
 
     name: str = Field(min_length=1, max_length=200)
     """The group's name, unique in the scenario."""
-    count: int = Field(1, ge=1, le=MAX_NODES)
+    count: int = Field(default=1, ge=1, le=MAX_NODES)
     """Number of nodes."""
     cpu: str
     """A built-in CPU, or one under `[cpus]`."""
     cores: int = Field(ge=1, le=1_000_000)
     """Cores of each node."""
-    memory_gib: float | None = Field(None, gt=0, le=1_000_000)
+    memory_gib: float | None = Field(default=None, gt=0, le=1_000_000)
     """Memory of each node. Unset, memory is no limit."""
     gpu: str | None = None
     """A built-in GPU, or one under `[gpus]`."""
-    gpus: int = Field(0, ge=0, le=1024)
+    gpus: int = Field(default=0, ge=0, le=1024)
     """GPUs of each node."""
-    network_gbps: float | None = Field(None, gt=0, le=1_000_000)
+    network_gbps: float | None = Field(default=None, gt=0, le=1_000_000)
     """Network bandwidth of each node. Unset, it is no limit."""
-    speed: float = Field(1.0, ge=0.01, le=100)
+    speed: float = Field(default=1.0, ge=0.01, le=100)
     """How fast a job's CPU part runs here, relative to the times in the job table."""
-    ppu: float | None = Field(None, ge=0.01, le=100)
+    ppu: float | None = Field(default=None, ge=0.01, le=100)
     """Processor performance units of one core, for account limits. Unset, it is `speed`."""
 
     @property

@@ -135,6 +135,6 @@ def _attributes(cls: Any) -> list[tuple[str, str]]:
         match pair:
             case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):
                 rows.append((f"`{name}`", text))
-            case _, ast.FunctionDef(name=name) as method if text := ast.get_docstring(method):
-                rows.append((f"`{name}`" if method.decorator_list else f"`{name}()`", text))
+            case _, ast.FunctionDef(name=name) as method if summary := ast.get_docstring(method):
+                rows.append((f"`{name}`" if method.decorator_list else f"`{name}()`", summary))
     return rows

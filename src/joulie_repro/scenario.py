@@ -20,9 +20,9 @@ class Workload(Table):
 
     generator: Literal["v0.0.5", "v0.1.0"] = "v0.1.0"
     """The Joulie release whose order of draws to follow."""
-    jobs: int = Field(1000, ge=1, le=MAX_JOBS)
+    jobs: int = Field(default=1000, ge=1, le=MAX_JOBS)
     """Jobs to draw. Three in ten GPU jobs are then discarded, as in the reports."""
-    mean_interarrival_s: float = Field(60, gt=0, le=1e6)
+    mean_interarrival_s: float = Field(default=60, gt=0, le=1e6)
     """Mean time between arrivals, before the factor for the time of day."""
     performance_ratio: Share = 0.2
     """Chance that a job may not start on an eco node; v0.1.0 raises it for two kinds."""
@@ -30,9 +30,9 @@ class Workload(Table):
     """Chance that a job needs GPUs. Unset, it is 0.35, or 0 on a cluster without any."""
     burst_day_probability: Share = 0.25
     """Chance that a day has one hour with over twice the arrivals."""
-    work_scale: float = Field(1.0, ge=1e-4, le=100)
+    work_scale: float = Field(default=1.0, ge=1e-4, le=100)
     """Multiplies every job's length."""
-    speed: float = Field(1.0, ge=0.01, le=1e4)
+    speed: float = Field(default=1.0, ge=0.01, le=1e4)
     """Divides every job's length."""
 
 
@@ -60,13 +60,13 @@ class Policy(Table):
     """B: the share of nodes that are performance nodes. The rest are eco."""
     queue_base_fraction: Share = 0.4
     """C: that share when demand is low."""
-    queue_min_nodes: int = Field(1, ge=0, le=MAX_NODES)
+    queue_min_nodes: int = Field(default=1, ge=0, le=MAX_NODES)
     """C: the fewest performance nodes."""
-    queue_max_nodes: int = Field(MAX_NODES, ge=0, le=MAX_NODES)
+    queue_max_nodes: int = Field(default=MAX_NODES, ge=0, le=MAX_NODES)
     """C: the most performance nodes."""
-    queue_jobs_per_node: float = Field(15, ge=0.001)
+    queue_jobs_per_node: float = Field(default=15, ge=0.001)
     """C: running performance jobs that call for one performance node."""
-    queue_interval_s: float = Field(300, ge=0.01, le=1e9)
+    queue_interval_s: float = Field(default=300, ge=0.01, le=1e9)
     """C: time between recomputations."""
 
     @model_validator(mode="after")
@@ -85,7 +85,7 @@ class Sleep(Table):
     """How long a node stays idle before it sleeps."""
     wake_s: Seconds = 300
     """How long it takes to wake, at full idle power."""
-    spare_nodes: int = Field(1, ge=0, le=MAX_NODES)
+    spare_nodes: int = Field(default=1, ge=0, le=MAX_NODES)
     """Idle nodes kept awake in each hardware family."""
 
 
@@ -94,9 +94,9 @@ class Sharing(Table):
 
     allocation: Literal["shared", "whole-node"] = "shared"
     """With `whole-node`, a node holds one job, and a GPU node only a GPU job."""
-    cores_kept_per_gpu: float = Field(0, ge=0, le=1000)
+    cores_kept_per_gpu: float = Field(default=0, ge=0, le=1000)
     """Cores of a GPU node, for each of its GPUs, that jobs without GPUs may not take."""
-    interference: float = Field(0, ge=0, le=0.95)
+    interference: float = Field(default=0, ge=0, le=0.95)
     """Share of their speed that a node's jobs lose while it holds both CPU and GPU jobs."""
 
 
@@ -105,7 +105,7 @@ class Accounts(Table):
 
     unit: Literal["cores", "ppu"] = "cores"
     """Whether a core counts as 1 or as its node's `ppu`."""
-    limits: dict[str, Annotated[float, Field(gt=0)]] = {}
+    limits: dict[str, Annotated[float, Field(gt=0)]] = Field(default_factory=dict)
     """The limit of each account, by the job table's `account`. Other accounts have none."""
 
     @property
@@ -117,32 +117,32 @@ class Accounts(Table):
 class Site(Table):
     """What turns energy into money and CO2."""
 
-    price_per_kwh: float | None = Field(None, ge=0)
+    price_per_kwh: float | None = Field(default=None, ge=0)
     """Price of electricity, in any currency. Adds the column `cost`."""
-    co2_kg_per_kwh: float | None = Field(None, ge=0, le=5)
+    co2_kg_per_kwh: float | None = Field(default=None, ge=0, le=5)
     """Carbon intensity. Adds the column `co2_kg`."""
-    pue: float = Field(1.0, ge=1, le=10)
+    pue: float = Field(default=1.0, ge=1, le=10)
     """Facility energy over the cluster's. Multiplies cost and CO2."""
 
 
 class AsRun(Table):
-    """Artefacts of Joulie's simulator and harness. Only `as-run` reads them; each defaults to off."""
+    """Artefacts of Joulie's simulator and harness. Only `as-run` reads them, and all start off."""
 
     idle_discount: Share = 0
     """Share of its CPU watts that an idle, throttled node is let off."""
     host_throttle: bool = False
-    """Under B and C, GPU nodes whose idle draw exceeds the CPU watt cap run at the lowest frequency."""
+    """Under B and C, a GPU node whose idle draw passes the CPU watt cap is fully throttled."""
     free_cpu_throttle: bool = False
     """A lower CPU frequency slows no job."""
     stale_load: bool = False
     """An emptied node keeps its last GPU load."""
     phantom_load_per_pod: Share = 0
     """CPU load of each placed job, on a node where the simulator has not seen any yet."""
-    unpowered_gpus: list[str] = []
+    unpowered_gpus: list[str] = Field(default_factory=list)
     """GPU models that draw nothing and cannot be capped."""
-    tick_s: float | None = Field(None, ge=0.01, le=3600)
+    tick_s: float | None = Field(default=None, ge=0.01, le=3600)
     """Period of the control loop. Unset, the exact clock runs."""
-    api_calls_per_s: float | None = Field(None, ge=0.5, le=1e6)
+    api_calls_per_s: float | None = Field(default=None, ge=0.5, le=1e6)
     """Rate limit on the loop's API calls. Needs `tick_s`."""
     tail_s: Seconds = 0
     """Time after the last job, at the power of the emptied cluster."""
@@ -159,24 +159,24 @@ class Scenario(Table):
 
     format: Literal[1] = 1
     """Version of the file format."""
-    name: str = Field("scenario", max_length=200)
+    name: str = Field(default="scenario", max_length=200)
     """The name to print. Unset, it is the file's."""
     model: Literal["as-run", "documented", "power-limit"] = "power-limit"
     """The power model."""
-    time_scale: float = Field(1, ge=0.001, le=1e6)
+    time_scale: float = Field(default=1, ge=0.001, le=1e6)
     """Real seconds that one second of the run stands for."""
     timeout_s: Seconds | None = None
     """A longer run is labelled incomplete. It is never stopped."""
-    max_jobs_per_node: int | None = Field(None, ge=1, le=1_000_000)
+    max_jobs_per_node: int | None = Field(default=None, ge=1, le=1_000_000)
     """The most jobs on one node. Unset, there is no limit."""
     queue: Literal["skip", "backfill"] | None = None
     """`skip` passes over a job that does not fit; `backfill` also reserves room for the oldest.
     Unset, it is `backfill` for a job file, and `skip` for generated jobs and under `as-run`."""
-    backfill_depth: int = Field(500, ge=0, le=MAX_JOBS)
+    backfill_depth: int = Field(default=500, ge=0, le=MAX_JOBS)
     """How many jobs behind the oldest are tried for backfilling. The default is assumed."""
     nodes: list[NodeGroup] = Field(min_length=1)
-    cpus: dict[str, Cpu] = {}
-    gpus: dict[str, Gpu] = {}
+    cpus: dict[str, Cpu] = Field(default_factory=dict)
+    gpus: dict[str, Gpu] = Field(default_factory=dict)
     workload: Workload = Workload()
     assume: Assumptions = Assumptions()
     policy: Policy = Policy()

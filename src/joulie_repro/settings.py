@@ -1,5 +1,6 @@
 """From what a user writes (a scenario's name or file, dotted keys, seeds) to validated values."""
 
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
@@ -104,7 +105,7 @@ def _scenario_data(source: ScenarioSource) -> dict[str, Any]:
     if isinstance(source, Mapping):
         return deepcopy(dict(source))
     path = DATA / "scenarios" / f"{source}.toml" if source in BUILT_IN else Path(str(source))
-    if not path.exists():
+    if not os.path.lexists(path):
         raise InputError(
             f"{str(source)!r} is neither a file nor a built-in scenario; "
             f"{suggest(str(source), BUILT_IN)}"
@@ -145,7 +146,9 @@ def _parse_value(text: str) -> Any:
 
 
 def _assign(data: dict[str, Any], key: str, value: Any) -> None:
-    *parents, last = key.split(".")
+    # The name of a node group, a CPU, a GPU or an account may itself have dots.
+    named = re.fullmatch(r"(nodes|cpus|gpus)\.(.+)\.(\w+)|(accounts)\.(limits)\.(.+)", key)
+    *parents, last = filter(None, named.groups()) if named else key.split(".")
     table: Any = data
     for name in parents:
         table = _node_group(table, name) if isinstance(table, list) else table.setdefault(name, {})

@@ -1,11 +1,14 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
+import io
 import sys
+import warnings
 
 import typer
 
 from joulie_repro.cli import book, simulation, studies
 from joulie_repro.errors import InputError
+from joulie_repro.text import one_line
 
 app = typer.Typer(
     name="joulie-repro",
@@ -29,8 +32,11 @@ for command in (
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has every character
+    warnings.formatwarning = lambda message, *_, **__: f"warning: {one_line(message)}\n"
     try:
         app()
     except InputError as error:
-        print(f"error: {error}", file=sys.stderr)
+        print(f"error: {one_line(error)}", file=sys.stderr)
         sys.exit(2)

@@ -33,6 +33,7 @@ _SERVICE = {
     "demoted_jobs": "demoted jobs",
 }
 _CHANGES = {"energy": "energy", "window_energy": "common-window energy", "wall": "wall time"}
+_ENOUGH_SEEDS = 30
 _WHOLE = {"average W": 0, "peak W": 0, "wall s": 1, "demoted jobs": 0}
 
 
@@ -68,6 +69,8 @@ def print_runs(runs: pd.DataFrame) -> None:
             for name, header in _CHANGES.items()
         }
         print_table(labels.loc[others.index].assign(**changes))
+        if 1 < runs["seed"].nunique() < _ENOUGH_SEEDS:
+            print("So few seeds can miss a rare, large effect. For a firm interval, add seeds.")
     if (runs["model"] == "as-run").any():
         print(f"{ARTEFACT_NOTE} For none, use --model power-limit.")
     if late := (~runs["completed"]).sum():

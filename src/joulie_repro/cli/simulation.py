@@ -1,5 +1,6 @@
 """The commands `simulate`, `workload` and `verify`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -81,7 +82,7 @@ def workload(
 
     options.check_output(out, source)
     changes = options.settings_of(settings)
-    is_bare_name = not Path(source).suffix and not Path(source).exists()
+    is_bare_name = not Path(source).suffix and not os.path.lexists(source)
     if source in BUILT_IN or source.lower().endswith(".toml") or is_bare_name:
         table = job_table(source, seed=seed, settings=changes)
     else:

@@ -10,7 +10,8 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from joulie_repro.files import write_csv
-from joulie_repro.report.cells import cell_text, one_line
+from joulie_repro.report.cells import cell_text
+from joulie_repro.text import one_line
 
 _UNWRAPPED = 10_000  # wider than any table, so that no cell is ever cut short
 

@@ -49,7 +49,7 @@ class Admission:
         return jobs
 
     def to_partition(self, table: Columns, jobs: Jobs) -> Jobs:
-        """Demote the jobs that were only assumed to be performance jobs, and are too wide for it."""
+        """Demote the assumed performance jobs that are too wide for the smallest partition."""
         if self._partition_size == self._scenario.node_count:
             return jobs
         too_wide = jobs.performance & ~self._can_start(jobs, self._smallest_partition)
@@ -59,7 +59,8 @@ class Admission:
                 table,
                 stated,
                 f"is a performance job, but does not fit the {self._partition_size} performance "
-                f"nodes of baseline {self._baseline}; enlarge the partition under [policy]",
+                f"nodes of baseline {self._baseline}; "
+                "leave fewer nodes eco, or make it an ordinary job",
             )
         return replace(jobs, demoted=too_wide)
 
@@ -101,7 +102,10 @@ class Admission:
         job = jobs[rows[:1]]
         if self._empty_cluster.can_hold(job.demand, job.width).item():
             _refuse(table, rows, "is larger than its account's limit; raise it under [accounts]")
-        _refuse(table, rows, "fits nowhere on the empty cluster; enlarge the nodes or drop the job")
+        fix = "enlarge the nodes or drop the job"
+        if self._scenario.model == "as-run":
+            fix += ", or let jobs span nodes with the model power-limit"
+        _refuse(table, rows, f"fits nowhere on the empty cluster; {fix}")
 
     def _check_size(self, table: Columns, jobs: Jobs) -> None:
         artefacts = self._scenario.artefacts

@@ -1,5 +1,6 @@
 """The functions that run a scenario."""
 
+import warnings
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
@@ -49,7 +50,7 @@ class Details:
     nodes: pd.DataFrame
     """A row per node: its group, its hardware family and its energy."""
     power: pd.DataFrame
-    """The cluster's watts from each `time_s` on: the total, and its idle, work and artefact parts."""
+    """The cluster's watts from each `time_s` on: in total, and as idle, work and artefact."""
     switches: pd.DataFrame
     """A row each time that a node is capped or uncapped, falls asleep or is woken."""
 
@@ -142,9 +143,26 @@ def _plan(
     if jobs is not None:
         own_jobs = _validated(jobs)
         variants = [Variant(variant.swept, _backfilling(variant.scenario)) for variant in variants]
+    _warn_of_idle_keys([*parse_settings(settings), *variants[0].swept], variants, own_jobs)
     return Plan(
         variants, parse_baselines(baselines), parse_seeds(seeds), repeats, own_jobs, in_detail
     )
+
+
+def _warn_of_idle_keys(keys: list[str], variants: list[Variant], own_jobs: OwnJobs | None) -> None:
+    """A setting that changes nothing is probably a mistake."""
+    unused = (
+        {"assume": "without a job file"} if own_jobs is None else {"workload": "with a job file"}
+    )
+    if all(variant.scenario.model != "as-run" for variant in variants):
+        unused["as_run"] = "unless the model is as-run"
+    for key in keys:
+        if reason := unused.get(key.partition(".")[0]):
+            warnings.warn(f"{key} has no effect {reason}", stacklevel=4)
+    if not callable(own_jobs):
+        accounts = set([] if own_jobs is None else own_jobs.get("account", []))
+        for name in sorted(variants[0].scenario.accounts.limits.keys() - accounts):
+            warnings.warn(f"no job has the account {name!r}, which has a limit", stacklevel=4)
 
 
 def _validated(jobs: JobSource) -> OwnJobs:

@@ -17,6 +17,7 @@ from joulie_repro.sim.clock import run_exact_clock
 from joulie_repro.sim.engine import Engine, RuleMaker
 from joulie_repro.sim.meter import Meter
 from joulie_repro.sim.power import Documented, PowerLimit
+from joulie_repro.sim.queue import BackfillQueue, Queue
 from joulie_repro.sim.rules.accounts import AccountLimits
 from joulie_repro.sim.rules.interference import Interference
 from joulie_repro.sim.rules.partition import Partition
@@ -87,8 +88,9 @@ class Case:
         scenario, artefacts = self.scenario, self.scenario.artefacts
         meter = Meter(scenario.time_scale, artefacts.tail_s, scenario.sleep.asleep_w)
         if scenario.model != "as-run":
-            depth = scenario.backfill_depth if scenario.queue == "backfill" else None
-            return Engine(_POWER_MODELS[scenario.model], self._rules(), meter, backfill_depth=depth)
+            backfill = partial(BackfillQueue, depth=scenario.backfill_depth)
+            queue = backfill if scenario.queue == "backfill" else Queue
+            return Engine(_POWER_MODELS[scenario.model], self._rules(), meter, queue=queue)
 
         in_power = Artefacts(**{key: getattr(artefacts, key) for key in Artefacts.__match_args__})
         loop = artefacts.tick_s and ControlLoop(artefacts.tick_s, artefacts.api_calls_per_s)
@@ -97,7 +99,7 @@ class Case:
             rules=self._rules(),
             meter=meter,
             clock=loop or run_exact_clock,
-            queue_order=fewest_cores_first,
+            queue=partial(Queue, order=fewest_cores_first),
         )
 
     def check(self) -> None:

@@ -51,10 +51,11 @@ def label_tables(
 
 def _variant_names(plan: Plan) -> dict[str, list[Any]]:
     variants = plan.variants
-    return {
+    names: dict[str, list[Any]] = {
         "scenario": [variant.scenario.name for variant in variants],
         "model": [variant.scenario.model for variant in variants],
-    } | {key: [variant.swept[key] for variant in variants] for key in variants[0].swept}
+    }
+    return names | {key: [variant.swept[key] for variant in variants] for key in variants[0].swept}
 
 
 def _column(values: list[Any]) -> Any:

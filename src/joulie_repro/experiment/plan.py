@@ -21,7 +21,7 @@ from joulie_repro.settings import load_scenario
 Sweep = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Any]]
 
 BATCH_BYTES = 450 * 2**20
-_MOST_RUNS_PER_BATCH = 1500  # beyond this, a batch's arrays only fall out of the cache
+_MOST_RUNS_PER_BATCH = 750  # beyond this, a batch's arrays only fall out of the cache
 # Rough costs, which decide only how the work is divided.
 _BYTES_PER_JOB, _BYTES_PER_ALLOCATION, _BYTES_PER_NODE = 400, 150, 400
 _SECONDS_PER_STEP, _SECONDS_PER_JOB = 1e-4, 1.5e-6
@@ -138,7 +138,8 @@ def sweep_variants(scenario: Scenario, sweep: Sweep | None) -> list[Variant]:
             raise InputError("the points of the sweep set different keys; give each the same ones")
     if count > MAX_SWEEP:
         raise InputError(f"a sweep of {count:,} settings is past the limit of {MAX_SWEEP:,}")
-    return [Variant(dict(point), load_scenario(scenario, point)) for point in points]
+    distinct = {str(point): dict(point) for point in points}.values()
+    return [Variant(point, load_scenario(scenario, point)) for point in distinct]
 
 
 def parse_baselines(baselines: str | Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""The columns of each tidy table, from the meter's reading. `run` is the run's place in its batch."""
+"""The columns of each tidy table, from the meter's reading. `run` is a place in the batch."""
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def power(reading: Reading) -> Columns:
     run, time_s, _ = reading.power_over_time("total")
     parts = ("total", "idle", "work", "artefact")
     watts = {f"{part}_w": reading.power_over_time(part)[2] for part in parts}
-    return {"run": run + reading.runs.start, "time_s": time_s} | watts
+    return _within_runs(reading, {"run": run + reading.runs.start, "time_s": time_s} | watts)
 
 
 def switches(reading: Reading) -> Columns:
@@ -67,13 +67,20 @@ def switches(reading: Reading) -> Columns:
     both = Switches.join([capped, asleep])
     run, node = np.divmod(both.node, reading.batch.nodes_per_run)
     earlier = np.concatenate([rank_in_group(capped.node), rank_in_group(asleep.node)])
-    return {
+    columns = {
         "run": run,
         "node": node,
         "time_s": both.time_s,
         "state": np.repeat(["capped", "asleep"], [capped.node.size, asleep.node.size]),
         "on": earlier % 2 == 0,
     }
+    return _within_runs(reading, columns)
+
+
+def _within_runs(reading: Reading, columns: Columns) -> Columns:
+    """Nodes go on falling asleep after the last job, which only `emptied_power_w` counts."""
+    within = columns["time_s"] <= reading.wall_s[columns["run"] - reading.runs.start]
+    return {name: values[within] for name, values in columns.items()}
 
 
 DETAILED = {table.__name__: table for table in (runs, jobs, allocations, nodes, power, switches)}

@@ -2,12 +2,14 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from joulie_repro.arrays import Floats
 from joulie_repro.experiment import tables
 from joulie_repro.experiment.admission import Admission, Columns
 from joulie_repro.experiment.case import Case
@@ -59,8 +61,8 @@ class Task:
                     on_cluster[keys[number]] = table, admissions[number].to_cluster(table)
                 jobs = admissions[number].to_partition(*on_cluster[keys[number]])
                 for run in repeats:
-                    random = np.random.default_rng([seed, run.repeat])
-                    yield _in_arrival_order(replace(jobs, tie_break=random.random(jobs.width.size)))
+                    tie_break = _tie_breaks(seed, run.repeat, jobs.width.size)
+                    yield _in_arrival_order(replace(jobs, tie_break=tie_break))
 
     def _table(self, scenario: Scenario, seed: int) -> Columns:
         if self.own_jobs is None:
@@ -69,6 +71,12 @@ class Task:
         table = complete(given, scenario.assume, seed)
         table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
         return {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
+
+
+@lru_cache(maxsize=1)
+def _tie_breaks(seed: int, repeat: int, rows: int) -> Floats:
+    """One uniform number for each row of the job table, which the baselines share."""
+    return np.random.default_rng([seed, repeat]).random(rows)
 
 
 def _jobs_key(scenario: Scenario) -> str:

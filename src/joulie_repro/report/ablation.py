@@ -92,7 +92,7 @@ def four_views(repeats: int) -> pd.DataFrame:
 
 
 def energy_split(runs: pd.DataFrame) -> pd.DataFrame:
-    """By experiment and baseline: where the energy went, and how often a GPU cap held a job back."""
+    """By experiment and baseline: where the energy went, and how full the cluster was."""
     means = runs.groupby(["scenario", "baseline"], sort=False).mean(numeric_only=True)
     columns = {
         "Idle (kWh)": means["idle_kwh"],

@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from joulie_repro.text import one_line
+
 _MISSING = "–"
 
 
@@ -19,8 +21,3 @@ def cell_text(value: Any, digits: int) -> str:
     if is_number(value):
         return f"{value:,}" if isinstance(value, Integral) else f"{value:z,.{digits}f}"
     return _MISSING if pd.isna(value) is True else one_line(value)
-
-
-def one_line(text: object) -> str:
-    printable = "".join(letter if letter.isprintable() else " " for letter in str(text))
-    return " ".join(printable.split())

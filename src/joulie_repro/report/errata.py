@@ -35,7 +35,7 @@ def errata(repeats: int) -> pd.DataFrame:
     return pd.DataFrame(claims).rename(columns=str.capitalize)
 
 
-def _verdict(holds: bool | np.bool_, otherwise: str) -> str:
+def _verdict(holds: object, otherwise: str) -> str:
     return "Holds" if holds else otherwise
 
 
@@ -123,8 +123,8 @@ def _set_up() -> Iterator[Claim]:
     yield Claim(
         "02, 03",
         "The workloads have 200 and 500 jobs.",
-        f"So many were drawn, but only {len(KINDS)} kinds were kept: {listing(ran['heterogeneous'])}"
-        f" jobs ran in 02, and {listing(ran['h100'])} in 03.",
+        f"So many were drawn, but only {len(KINDS)} kinds were kept: "
+        f"{listing(ran['heterogeneous'])} jobs ran in 02, and {listing(ran['h100'])} in 03.",
         _verdict(min(ran["heterogeneous"]) == 200 and min(ran["h100"]) == 500, "Fewer ran"),
     )
     h100, mixed = load_scenario("h100").workload, load_scenario("heterogeneous").workload
@@ -146,7 +146,8 @@ def _policies(repeats: int) -> Iterator[Claim]:
         "03",
         "C is lowest on every seed, and beats B by 2.4 points.",
         f"The means differ by {printed['B'] - printed['C']:.1f} points, but in the report's own "
-        f"table B is lower on seeds {listing(b_is_lower)}. A paired t-test gives p = {p_value:.2f}.",
+        f"table B is lower on seeds {listing(b_is_lower)}. "
+        f"A paired t-test gives p = {p_value:.2f}.",
         _verdict(b_is_lower.empty and p_value < 0.05, "Not supported"),
     )
     runs = pd.concat(

@@ -7,7 +7,7 @@ import pandas as pd
 from joulie_repro.experiment.api import simulate, simulate_in_detail
 from joulie_repro.report.derivations import partition_row
 from joulie_repro.report.effects import paired_change, seed_means
-from joulie_repro.report.statistics import paired_changes, samples_needed
+from joulie_repro.report.statistics import change_estimate, paired_changes, samples_needed
 from joulie_repro.scenario import MODELS
 from joulie_repro.settings import Seeds, load_scenario
 
@@ -49,13 +49,18 @@ def effects(runs: pd.DataFrame) -> pd.DataFrame:
 
 
 def triple_changes(runs: pd.DataFrame, scenario: str) -> pd.DataFrame:
-    """B's change against A as each successive set of three seeds would have reported it."""
+    """B's change against A as each successive set of three seeds would have reported it.
+
+    `covers` says whether that set's interval holds the change over all the seeds.
+    """
     rows = []
     for model, table in runs[runs["scenario"] == scenario].groupby("model", sort=False):
-        energy = seed_means(table).reset_index(drop=True)
-        triples = energy.groupby(energy.index // 3).sum().head(max(1, len(energy) // 3))
-        rows += [(model, change) for change in 100 * (triples["B"] / triples["A"] - 1)]
-    return pd.DataFrame(rows, columns=["model", "change_pct"])
+        a, b = seed_means(table)[["A", "B"]].to_numpy().T
+        overall = change_estimate(b, a).value
+        for first in range(0, max(1, a.size - 2), 3):
+            change = change_estimate(b[first : first + 3], a[first : first + 3])
+            rows.append((model, change.value, change.low <= overall <= change.high))
+    return pd.DataFrame(rows, columns=["model", "change_pct", "covers"])
 
 
 def b_against_c(runs: pd.DataFrame) -> pd.DataFrame:

@@ -18,7 +18,8 @@ from IPython.display import publish_display_data
 
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.files import csv_text
-from joulie_repro.report.cells import cell_text, is_number, one_line
+from joulie_repro.report.cells import cell_text, is_number
+from joulie_repro.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

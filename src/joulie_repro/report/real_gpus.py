@@ -4,8 +4,9 @@ from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import least_squares
+from scipy.optimize import curve_fit
 
+from joulie_repro.arrays import Floats
 from joulie_repro.experiment.api import simulate
 from joulie_repro.report.effects import compare
 from joulie_repro.settings import DATA, Seeds
@@ -23,9 +24,12 @@ def measurements() -> pd.DataFrame:
 
 def fit_gamma(cap: "pd.Series[float]", speed: "pd.Series[float]") -> float:
     """The γ for which cap^(1/γ) is nearest to the speeds, by least squares."""
-    caps, speeds = cap.to_numpy(), speed.to_numpy()
-    fit = least_squares(lambda gamma: documented_gpu_speed(caps, 1, gamma) - speeds, x0=1.0)
-    return float(fit.x[0])
+
+    def formula(caps: Floats, gamma: float) -> Floats:
+        return documented_gpu_speed(caps, 1, gamma)
+
+    (gamma,), _ = curve_fit(formula, cap.to_numpy(), speed.to_numpy())
+    return float(gamma)
 
 
 def fits() -> pd.DataFrame:

@@ -102,7 +102,7 @@ class Replication:
             for baseline in "BC":
                 row: dict[str, Any] = {"Measure": label, "Baseline": baseline}
                 if self.has_published_means:
-                    row["Published (%)"] = paired_change(self.published, baseline, measure).value
+                    row["Published (%)"] = self._published_change(baseline, measure)
                 change = paired_change(self.runs, baseline, measure)
                 row["Ours (%)"] = change.value
                 row["Spread (points)"] = (100 * by_repeat[baseline] / by_repeat["A"]).std()
@@ -130,7 +130,11 @@ class Replication:
         jobs["slowdown_pct"] = 100 * (jobs["response_s"] / jobs["response_s_a"] - 1)
         placed = details.allocations.merge(jobs, on=["baseline", *job_keys])
         slowdown_pct = placed.groupby(["family", "baseline"])["slowdown_pct"].mean()
-        return saved_pct.stack().to_frame("saved_pct").join(slowdown_pct).reset_index()  # type: ignore[operator]
+        return (
+            saved_pct.reset_index()
+            .melt("family", value_name="saved_pct")
+            .join(slowdown_pct, on=["family", "baseline"])
+        )
 
     def family_table(self) -> pd.DataFrame:
         keys, table = ["family", "baseline"], self.families
@@ -147,6 +151,12 @@ class Replication:
         if not self.has_published_means:
             return {}
         return {"Published": published_means(self.experiment).loc[baseline, measure]}
+
+    def _published_change(self, baseline: str, measure: str) -> float:
+        """As printed, or else from the published runs."""
+        printed = published_means(self.experiment).loc[baseline].to_dict()
+        recomputed = paired_change(self.published, baseline, measure).value
+        return float(printed.get(measure.partition("_")[0] + "_delta_pct", recomputed))
 
     def _comparison(self) -> str:
         if self.published.empty:
@@ -170,15 +180,13 @@ def side_by_side(*replications: Replication) -> pd.DataFrame:
     """The headline changes of several experiments, a row each."""
     rows = []
     for replication in replications:
-        sources = {"ours": replication.runs}
-        if replication.has_published_means:
-            sources = {"published": replication.published} | sources
-        for source, runs in sources.items():
+        changes = replication.against_a().set_index(["Measure", "Baseline"])
+        for source in changes.columns.intersection(["Published (%)", "Ours (%)"]):
             row = {"Experiment": replication.experiment, "GPUs": replication.scenario.gpu_count}
-            changes = {
-                f"{label}, {baseline} (%)": paired_change(runs, baseline, _COMPARED[label]).value
-                for label in ("Energy", "Throughput")
+            headlines = {
+                f"{measure}, {baseline} (%)": changes[source][measure, baseline]
+                for measure in ("Energy", "Throughput")
                 for baseline in "BC"
             }
-            rows.append(row | {"Source": source} | changes)
+            rows.append(row | {"Source": source.split()[0]} | headlines)
     return pd.DataFrame(rows)

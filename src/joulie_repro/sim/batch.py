@@ -1,7 +1,7 @@
 """The engine's input: many runs side by side.
 
 Jobs and nodes are numbered across the batch, run by run, so a job's or a node's number is all
-that it takes to look it up. Every run has the same number of nodes.
+that it takes to look it up. Every run has the same nodes, though their power curves may differ.
 """
 
 from collections.abc import Sequence
@@ -32,7 +32,10 @@ class Record:
         return cls(*(np.concatenate(column, axis=-1) for column in columns))
 
     def __getitem__(self, which: slice | Ints) -> Self:
-        return type(self)(*(getattr(self, field.name)[..., which] for field in fields(self)))
+        columns = (getattr(self, field.name) for field in fields(self))
+        if isinstance(which, slice):
+            return type(self)(*(column[..., which] for column in columns))
+        return type(self)(*(column.take(which, axis=-1) for column in columns))
 
     def put(self, which: Ints, values: Self) -> None:
         for field in fields(self):
@@ -145,7 +148,7 @@ class Batch:
         """Each allocation's amount: an even split, with the remainder on the job's first nodes."""
         total = self.jobs.demand[resource]
         if not self.has_wide_jobs:
-            return total.astype(np.int32)
+            return np.asarray(total.astype(np.int32))
         job = self.job_of_allocation
         even, remainder = np.divmod(total, self.jobs.width)
         position = np.arange(job.size) - self.first_allocation[job]
@@ -154,4 +157,6 @@ class Batch:
 
 def largest_share(demand: Ints, width: Ints) -> Ints:
     """What a job needs to find free on each of its nodes."""
-    return -(-demand // width)
+    if width.max(initial=1) == 1:
+        return demand
+    return np.asarray(-(-demand // width))

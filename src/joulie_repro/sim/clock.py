@@ -25,8 +25,8 @@ def run_exact_clock(cluster: Cluster, queue: Queue) -> JobTimes:
         next_s = arrivals.next_s.copy()
         for rule in cluster.rules:
             rule.after_placing(next_s)
-        if watch_finishes or queue.waiting.size:
-            watched = cluster.has_waiting | watch_finishes
+        if watch_finishes or cluster.waiting.size:
+            watched = watch_finishes or cluster.waiting_count() > 0
             np.minimum(next_s, cluster.finishes.next_s(), out=next_s, where=watched)
         continuing = next_s < np.inf
         if not np.count_nonzero(continuing):

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints
+from joulie_repro.arrays import NONE, Floats, Ints
 from joulie_repro.sim.batch import CORES, RESOURCES, UNLIMITED, Amounts, Batch, largest_share
 from joulie_repro.sim.calendar import Arrivals, Finishes
 from joulie_repro.sim.log import Journal
@@ -10,7 +10,7 @@ from joulie_repro.sim.power import PowerModel
 from joulie_repro.sim.rules.base import Rule
 from joulie_repro.sim.timing import just_after
 
-# The last row of `free` is 1 on a performance node. A performance job needs it, and none uses it up.
+# The last row of `free` is 1 on a performance node. Performance jobs need it, but take no share.
 PROFILE = -1
 NO_ROOM = -1
 
@@ -32,7 +32,8 @@ class Cluster:
         # Each run has its own clock. Jobs progress by `work_s`, which is the same as `now_s`
         # except in the as-run control loop.
         self.now_s = self.work_s = np.zeros(batch.runs.size)
-        self.has_waiting = np.zeros(batch.runs.size, dtype=bool)
+        self.waiting = NONE
+        self._started_count = np.zeros_like(batch.runs)
         self.capped = np.zeros(batch.nodes.family.size, dtype=bool)
 
         # free[resource, run, node], need[resource, job] and share[resource, allocation]
@@ -55,7 +56,9 @@ class Cluster:
             rule.held(allocations, +1)
 
     def start(self, jobs: Ints) -> None:
-        start_s = self.work_s[self.batch.run_of_job[jobs]]
+        run = self.batch.run_of_job[jobs]
+        np.add.at(self._started_count, run, 1)
+        start_s = self.work_s[run]
         for rule in self.rules:
             rule.delay(jobs, start_s)
         cpu_speed, gpu_speed = self._speeds(jobs)
@@ -79,7 +82,7 @@ class Cluster:
 
     def offer(self, nodes: Ints) -> None:
         """Note that these nodes may now take a job that they could not take before."""
-        if np.count_nonzero(self.has_waiting):
+        if self.waiting.size:
             cells = self._row_start + nodes
             run_cells = cells.ravel() // self.batch.nodes_per_run
             np.maximum.at(self.new_room.reshape(-1), run_cells, self.free.take(cells.ravel()))
@@ -104,12 +107,15 @@ class Cluster:
         self.journal.change_gpu_speed(jobs, self.now_s[run], gpu_speed)
         self.finishes.move(jobs, np.maximum(self.cpu_end_s[jobs], self.gpu_end_s[jobs]))
 
+    def waiting_count(self) -> Ints:
+        return np.asarray(self.arrivals.next_job - self.batch.first_job - self._started_count)
+
     def running_allocations(self, runs: Ints) -> Ints:
         return self.batch.allocations_of(self.finishes.running(runs))
 
     def transfer(self, operation: np.ufunc, room: Amounts, allocations: Ints) -> None:
         """Add the allocations' shares to, or subtract them from, an array shaped like `free`."""
-        cells = self._row_start + self.node[allocations]
+        cells = self._row_start[:PROFILE] + self.node[allocations]
         operation.at(room.reshape(-1), cells.ravel(), self.share.take(allocations, axis=1).ravel())
 
     def _speeds(self, jobs: Ints) -> tuple[Floats, Floats]:
@@ -137,7 +143,7 @@ def _resource_tables(batch: Batch) -> tuple[Amounts, Amounts, Amounts]:
     ]
     free = np.vstack([capacity[scarce], np.ones_like(capacity[CORES])])
     needs_profile = jobs.performance & ~jobs.demoted
-    need = np.vstack([largest_share(jobs.demand[scarce], jobs.width), needs_profile])
-    shares = [batch.shares(resource) for resource in scarce]
-    share = np.vstack([*shares, np.zeros_like(shares[0])])
-    return free.reshape(len(free), batch.runs.size, -1), need.astype(np.int32), share
+    needs = [largest_share(jobs.demand[resource], jobs.width) for resource in scarce]
+    need = np.array([*needs, needs_profile], dtype=np.int32)
+    share = np.array([batch.shares(resource) for resource in scarce])
+    return free.reshape(len(free), batch.runs.size, -1), need, share

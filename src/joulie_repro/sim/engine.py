@@ -3,9 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-import numpy as np
-
-from joulie_repro.arrays import Ints
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.clock import run_exact_clock
 from joulie_repro.sim.cluster import Cluster
@@ -16,11 +13,7 @@ from joulie_repro.sim.queue import Queue
 from joulie_repro.sim.rules.base import Rule
 
 RuleMaker = Callable[[Cluster], Rule]
-_ALLOCATIONS_PER_READING = 12_000  # few enough for the meter's arrays to stay in cache
-
-
-def arrival_order(batch: Batch) -> Ints:
-    return np.arange(batch.run_of_job.size)
+_ALLOCATIONS_PER_READING = 20_000  # few enough for the meter's arrays to stay in cache
 
 
 @dataclass(frozen=True)
@@ -31,8 +24,7 @@ class Engine:
     rules: Sequence[RuleMaker]
     meter: Meter
     clock: Callable[[Cluster, Queue], JobTimes] = run_exact_clock
-    queue_order: Callable[[Batch], Ints] = arrival_order
-    backfill_depth: int | None = None  # None: skip over jobs that do not fit, and reserve nothing
+    queue: Callable[[Cluster], Queue] = Queue
 
     def run(self, batch: Batch) -> Iterator[Reading]:
         """The results of the batch, a few runs at a time."""
@@ -47,8 +39,7 @@ class Engine:
     def schedule(self, batch: Batch, model: PowerModel) -> Log:
         cluster = Cluster(batch, model)
         cluster.rules = [rule(cluster) for rule in self.rules]
-        queue = Queue(cluster, self.queue_order(batch), self.backfill_depth)
-        times = self.clock(cluster, queue)
-        if queue.waiting.size:
+        times = self.clock(cluster, self.queue(cluster))
+        if cluster.waiting.size:
             raise RuntimeError("a job never started; `sim.fit` should have refused it")
         return cluster.journal.close(times, cluster.node)

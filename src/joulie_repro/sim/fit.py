@@ -3,22 +3,26 @@
 import numpy as np
 
 from joulie_repro.arrays import Bools, Ints
-from joulie_repro.sim.batch import Amounts, largest_share
+from joulie_repro.sim.batch import GPUS, Amounts, largest_share
 
 
 class EmptyNodes:
     """Some nodes with nothing on them, as their distinct shapes and how many there are of each."""
 
     def __init__(self, capacity: Amounts) -> None:
-        shapes, self._counts = np.unique(capacity, axis=1, return_counts=True)
-        self._shapes = shapes.T[:, :, None].astype(np.int64)
+        shapes, counts = np.unique(capacity, axis=1, return_counts=True)
+        most_gpus_first = np.argsort(-shapes[GPUS])  # such a node holds most jobs by itself
+        self._shapes = shapes.T[most_gpus_first, :, None].astype(np.int64)
+        self._counts = counts[most_gpus_first]
 
     def can_hold(self, demand: Ints, width: Ints) -> Bools:
         """Whether each job finds `width` nodes with room for its share."""
-        need = largest_share(demand, width) if width.max(initial=1) > 1 else demand
+        need = largest_share(demand, width)
         suitable = np.zeros(width.size, dtype=np.int64)
         for shape, count in zip(self._shapes, self._counts, strict=True):
             suitable += count * (need <= shape).all(axis=0)
+            if (suitable >= width).all():
+                break
         return suitable >= width
 
     def fewest(self, demand: Ints) -> Ints:

@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints, group_starts
+from joulie_repro.arrays import NONE, Floats, Ints, group_starts
 from joulie_repro.sim.batch import CORES, GPUS, Batch, Record
+from joulie_repro.sim.timing import just_after
 
 
 @dataclass(frozen=True)
@@ -90,11 +91,12 @@ class Journal:
         self._batch = batch
         self.first_gpu_speed = np.ones(batch.run_of_job.size)
         self._speed_changes: list[_SpeedChanges] = []
-        none = Switches(np.empty(0, dtype=np.int64), np.empty(0))
+        none = Switches(NONE, np.empty(0))
         self._cap_switches, self._sleep_switches = [none], [none]
 
     def change_gpu_speed(self, jobs: Ints, time_s: Floats, speed: Floats) -> None:
-        self._speed_changes.append(_SpeedChanges(jobs, time_s, speed))
+        (gpu_jobs,) = self._batch.jobs.gpu_s[jobs].nonzero()
+        self._speed_changes.append(_SpeedChanges(jobs, time_s, speed)[gpu_jobs])
 
     def switch_caps(self, nodes: Ints, now_s: Floats) -> None:
         self._cap_switches.append(self._switches(nodes, now_s))
@@ -106,24 +108,31 @@ class Journal:
         batch = self._batch
         job = batch.job_of_allocation
         cores, gpus = batch.shares(CORES) / 100, batch.shares(GPUS).astype(float)
-        allocations = Allocations(**vars(times[job]), job=job, node=node, cores=cores, gpus=gpus)
+        shared = times[job] if batch.has_wide_jobs else times
+        allocations = Allocations(**vars(shared), job=job, node=node, cores=cores, gpus=gpus)
         return Log(
             range(batch.nodes.family.size),
             allocations,
             self._gpu_stints(times, allocations),
-            _by_node(self._cap_switches),
+            self._until_emptied(_by_node(self._cap_switches), times),
             _by_node(self._sleep_switches),
         )
 
     def _switches(self, nodes: Ints, now_s: Floats) -> Switches:
         return Switches(nodes, now_s[nodes // self._batch.nodes_per_run])
 
+    def _until_emptied(self, switches: Switches, times: JobTimes) -> Switches:
+        """The controller stops with the run's last job."""
+        emptied_s = just_after(np.maximum.reduceat(times.freed_s, self._batch.first_job))
+        run = switches.node // self._batch.nodes_per_run
+        return switches[np.flatnonzero(switches.time_s <= emptied_s[run])]
+
     def _gpu_stints(self, times: JobTimes, allocations: Allocations) -> GpuStints:
         """A stint lasts from one change of a job's speed to the next, within its GPU part."""
         batch = self._batch
-        first = _SpeedChanges(np.arange(times.seen_s.size), times.seen_s, self.first_gpu_speed)
+        (job,) = batch.jobs.gpu_s.nonzero()
+        first = _SpeedChanges(job, times.seen_s[job], self.first_gpu_speed[job])
         changes = _SpeedChanges.join([first, *self._speed_changes])
-        changes = changes[np.flatnonzero(batch.jobs.gpu_s[changes.job] > 0)]
         changes = changes[changes.job.argsort(kind="stable")]
         job = changes.job
 

@@ -2,61 +2,65 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, ranges
+from joulie_repro.arrays import Bools, Floats, Ints, ranges, row_starts
 from joulie_repro.sim.batch import CORES, Amounts
 from joulie_repro.sim.cluster import Cluster
 
 _CELLS_AT_ONCE = 200_000  # jobs × nodes, to bound the memory of testing a long queue
+_LONG_QUEUE = 20  # jobs for each run
+_UNFIT = -1.0
 
 
 class Placement:
     def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
         self._batch = batch = cluster.batch
-        self._cores = batch.nodes.cores.reshape(batch.runs.size, -1)
-        self._total_cores = batch.jobs.demand[CORES]
+        self._cores = batch.nodes.cores[: batch.nodes_per_run]
         self._first_node = batch.runs * batch.nodes_per_run
+
+    def has_cores_for(self, jobs: Ints) -> Bools:
+        """A quick first test: whether each job's run has as many cores free, on all its nodes."""
+        free = self._cluster.free[CORES].sum(axis=1)
+        return np.asarray(
+            self._batch.jobs.demand[CORES][jobs] <= free[self._batch.run_of_job[jobs]]
+        )
 
     def with_room(self, jobs: Ints) -> Ints:
         """Those of the jobs that would fit now, each taken alone."""
-        # In a long queue, most jobs want more cores than are free; that is quick to see.
-        free = self._cluster.free[CORES]
-        need = self._cluster.need[CORES, jobs]
-        run = self._batch.run_of_job[jobs]
-        jobs = jobs[
-            (need <= free.max(axis=1)[run]) & (self._total_cores[jobs] <= free.sum(axis=1)[run])
-        ]
+        batch, cluster = self._batch, self._cluster
+        if jobs.size > _LONG_QUEUE * batch.runs.size:
+            most_free = cluster.free[CORES].max(axis=1)
+            jobs = jobs[cluster.need[CORES][jobs] <= most_free[batch.run_of_job[jobs]]]
 
         has_room = np.empty(jobs.size, dtype=bool)
-        step = 1 + _CELLS_AT_ONCE // self._batch.nodes_per_run
+        step = 1 + _CELLS_AT_ONCE // batch.nodes_per_run
         for first in range(0, jobs.size, step):
             some = jobs[first : first + step]
-            _, fits = self._fit(some, self._batch.run_of_job[some])
-            has_room[first : first + step] = self._enough(some, fits)
+            _, fits = self._fit(some, batch.run_of_job[some])
+            has_room[first : first + step] = fits.sum(axis=1) >= batch.jobs.width[some]
         return jobs[has_room]
 
     def place(self, jobs: Ints) -> Bools:
         """Give nodes to jobs of different runs, and say which of them found room."""
-        run = self._batch.run_of_job[jobs]
+        batch = self._batch
+        run = batch.run_of_job[jobs]
         left, fits = self._fit(jobs, run)
-        placed = self._enough(jobs, fits)
-        if np.count_nonzero(placed) < jobs.size:
-            jobs, run, left, fits = jobs[placed], run[placed], left[:, placed], fits[placed]
-            if not jobs.size:
-                return placed
 
         # Kubernetes' three terms add up to 99 plus the whole percentage of cores left free.
-        score = left[CORES] / self._cores.take(run, axis=0)
+        score = left[CORES] / self._cores
         for rule in self._cluster.rules:
             rule.rescore(jobs, score)
-        score[~fits] = -1
+        np.putmask(score, ~fits, _UNFIT)
 
-        chosen = _best(score, self._batch.jobs.tie_break[jobs])
-        nodes = self._first_node[run] + chosen
-        if self._batch.has_wide_jobs:
-            width = self._batch.jobs.width[jobs]
+        chosen, placed = _best(score, batch.jobs.tie_break[jobs])
+        if batch.has_wide_jobs:
+            width = batch.jobs.width[jobs]
+            placed = fits.sum(axis=1) >= width
+            width *= placed
             nodes = self._first_node[run].repeat(width) + _next_best(score, chosen, width)
-        self._cluster.occupy(self._batch.allocations_of(jobs), nodes)
+        else:
+            nodes = (self._first_node[run] + chosen)[placed]
+        self._cluster.occupy(batch.allocations_of(jobs[placed]), nodes)
         return placed
 
     def _fit(self, jobs: Ints, run: Ints) -> tuple[Amounts, Bools]:
@@ -68,25 +72,22 @@ class Placement:
             rule.restrict(jobs, fits)
         return left, fits
 
-    def _enough(self, jobs: Ints, fits: Bools) -> Bools:
-        if self._batch.has_wide_jobs:
-            return np.asarray(fits.sum(axis=1) >= self._batch.jobs.width[jobs])
-        return np.asarray(fits.any(axis=1))
 
-
-def _best(score: Floats, tie_break: Floats) -> Ints:
-    """Of each row's m nodes with the best whole score, number floor(m·u)."""
-    node_count = score.shape[1]
-    (tied,) = (score >= np.floor(score.max(axis=1, keepdims=True))).ravel().nonzero()
-    bounds = tied.searchsorted(np.arange(0, score.size + 1, node_count))
+def _best(score: Floats, tie_break: Floats) -> tuple[Ints, Bools]:
+    """Of each row's m nodes with the best whole score, number floor(m·u), and whether it fits."""
+    edges = np.arange(0, score.size + 1, score.shape[1])
+    row_start = edges[:-1]
+    best = np.floor(score.take(row_start + score.argmax(axis=1)))
+    (tied,) = (score >= best[:, None]).ravel().nonzero()
+    bounds = tied.searchsorted(edges)
     first = bounds[:-1]
     m = bounds[1:] - first
-    return np.asarray(tied[first + (m * tie_break).astype(np.int64)] % node_count)
+    return tied[first + (m * tie_break).astype(np.int64)] - row_start, best > _UNFIT
 
 
 def _next_best(score: Floats, chosen: Ints, width: Ints) -> Ints:
     """Each job's `width` best nodes. Ties go to the chosen node, then to those that follow it."""
     node_count = score.shape[1]
     distance = (np.arange(node_count) - chosen[:, None]) % node_count
-    ranking = (distance - node_count * np.floor(score)).argsort(axis=1)
-    return ranking.take(ranges(np.arange(0, score.size, node_count), width))
+    ranking: Ints = (distance - node_count * np.floor(score)).argsort(axis=1)
+    return ranking.take(ranges(row_starts(score), width))

@@ -1,69 +1,54 @@
 """Which waiting jobs start, and in which order."""
 
+from collections.abc import Callable
+
 import numpy as np
 
-from joulie_repro.arrays import Ints, group_starts, rank_in_group
-from joulie_repro.sim.batch import CORES
-from joulie_repro.sim.calendar import NONE
+from joulie_repro.arrays import NONE, Ints, group_starts
+from joulie_repro.sim.batch import CORES, Batch
 from joulie_repro.sim.cluster import NO_ROOM, Cluster
 from joulie_repro.sim.placement import Placement
 from joulie_repro.sim.rules.backfill import Reservation
 
 
-class Queue:
-    """The jobs that did not fit when they were last tried. `ticket` orders them, run by run."""
+def by_arrival(batch: Batch, jobs: Ints) -> Ints:
+    return np.sort(jobs, kind="stable")
 
-    def __init__(self, cluster: Cluster, ticket: Ints, backfill_depth: int | None) -> None:
+
+class Queue:
+    """Jobs are tried in order, and one that does not fit is skipped.
+
+    All runs share one list, `cluster.waiting`. `order` sorts jobs by run, and then within it.
+    """
+
+    def __init__(self, cluster: Cluster, order: Callable[[Batch, Ints], Ints] = by_arrival) -> None:
         self._cluster = cluster
         self._run_of_job = cluster.batch.run_of_job
         self._placement = Placement(cluster)
-        self._ticket = ticket
-        self._backfill_depth = backfill_depth
-        self.waiting = NONE
+        self._order = order
 
     def start_jobs(self, arrived: Ints) -> Ints:
-        """Try new and waiting jobs in order, passing over any that do not fit. Return the started."""
+        """Try the new jobs, and those waiting jobs that may fit now. Return the started."""
         cluster = self._cluster
-        jobs = np.concatenate([self._take_worth_retrying(arrived), arrived])
+        jobs = arrived
+        if cluster.waiting.size and np.count_nonzero(cluster.new_room[CORES] > NO_ROOM):
+            # A job that did not fit before can fit only on a node that has gained room since.
+            new_room = cluster.new_room.take(self._run_of_job[cluster.waiting], axis=1)
+            retry = (cluster.need.take(cluster.waiting, axis=1) <= new_room).all(axis=0)
+            cluster.new_room.fill(NO_ROOM)
+            jobs = np.concatenate([cluster.waiting[retry], arrived])
+            cluster.waiting = cluster.waiting[~retry]
         if not jobs.size:
             return NONE
-        jobs = jobs[self._ticket[jobs].argsort(kind="stable")]
 
+        jobs = self._order(cluster.batch, jobs)
         blocked = self._start_in_order(jobs)
         if not blocked.size:
             return jobs
-        if self._backfill_depth is None:
-            self._start_any(blocked)
-        else:
-            self._backfill(blocked, self._backfill_depth)
-
+        self._start_any(blocked)
         started = cluster.start_s[jobs] < np.inf
-        self.waiting = np.concatenate([self.waiting, jobs[~started]])
-        cluster.has_waiting[self._run_of_job[jobs[~started]]] = True
+        cluster.waiting = np.concatenate([cluster.waiting, jobs[~started]])
         return jobs[started]
-
-    def _take_worth_retrying(self, arrived: Ints) -> Ints:
-        """Remove and return the waiting jobs for which something has changed."""
-        if not self.waiting.size:
-            return NONE
-        cluster = self._cluster
-        changed = cluster.new_room[CORES] > NO_ROOM
-        if self._backfill_depth is not None:
-            changed[self._run_of_job[arrived]] = True  # a new job must respect the reservation
-        if not np.count_nonzero(changed):
-            return NONE
-
-        run = self._run_of_job[self.waiting]
-        retry = changed[run]
-        if self._backfill_depth is None:
-            need = cluster.need.take(self.waiting, axis=1)
-            retry = (need <= cluster.new_room.take(run, axis=1)).all(axis=0)
-        cluster.new_room.fill(NO_ROOM)
-
-        taken, self.waiting = self.waiting[retry], self.waiting[~retry]
-        cluster.has_waiting.fill(False)
-        cluster.has_waiting[run[~retry]] = True
-        return taken
 
     def _start_in_order(self, jobs: Ints) -> Ints:
         """Start each run's jobs until one does not fit. Return that one and those behind it."""
@@ -85,12 +70,57 @@ class Queue:
         while jobs.size and (jobs := self._placement.with_room(jobs)).size:
             jobs = self._start_in_order(jobs)
 
-    def _backfill(self, jobs: Ints, depth: int) -> None:
-        """Start only those jobs that do not delay the oldest one of their run."""
+
+class BackfillQueue(Queue):
+    """Jobs start in order while they fit. Later ones start only if they do not delay the next."""
+
+    def __init__(self, cluster: Cluster, depth: int) -> None:
+        super().__init__(cluster)
+        self._depth = depth
+        self._worth_trying = np.ones(self._run_of_job.size, dtype=bool)
+
+    def start_jobs(self, arrived: Ints) -> Ints:
         cluster = self._cluster
-        position = rank_in_group(self._run_of_job[jobs])
-        behind = self._placement.with_room(jobs[(position > 0) & (position <= depth)])
+        gained_room = cluster.new_room[CORES] > NO_ROOM
+        if not arrived.size and not np.count_nonzero(gained_room):
+            return NONE
+        cluster.new_room.fill(NO_ROOM)
+
+        # A job is worth trying if it is new, or if its run has gained room since it was tried.
+        self._worth_trying[cluster.waiting] = gained_room[self._run_of_job[cluster.waiting]]
+        jobs = by_arrival(cluster.batch, np.concatenate([cluster.waiting, arrived]))
+        self._worth_trying[jobs] &= self._placement.has_cores_for(jobs)
+
+        line = jobs
+        while line.size:
+            line = self._eligible(line)
+            run = self._run_of_job[line]
+            oldest = run.searchsorted(run)
+            can_move = self._worth_trying[line[oldest]]
+            if not np.count_nonzero(can_move):
+                self._backfill(line, oldest)
+                break
+            blocked = self._start_in_order(line[can_move])
+            self._worth_trying[blocked[group_starts(self._run_of_job[blocked])]] = False
+            line = line[cluster.start_s[line] == np.inf]
+
+        started = cluster.start_s[jobs] < np.inf
+        cluster.waiting = jobs[~started]
+        return jobs[started]
+
+    def _eligible(self, jobs: Ints) -> Ints:
+        eligible = np.ones(jobs.size, dtype=bool)
+        for rule in self._cluster.rules:
+            rule.hold_back(jobs, eligible)
+        return jobs[eligible]
+
+    def _backfill(self, line: Ints, oldest: Ints) -> None:
+        """`oldest` gives, for each job in the line, the position of its run's oldest job."""
+        (behind,) = self._worth_trying[line].nonzero()
+        behind = behind[behind - oldest[behind] <= self._depth]
         if behind.size:
-            cluster.rules.append(Reservation(cluster, oldest=jobs[position == 0]))
-            self._start_any(behind)
-            cluster.rules.pop()
+            reserving = oldest[behind]
+            rules = self._cluster.rules
+            rules.append(Reservation(self._cluster, line[reserving[group_starts(reserving)]]))
+            self._start_any(line[behind])
+            rules.pop()

@@ -32,7 +32,11 @@ def service_metrics(
     run_of_stint = batch.run_of_job[stints.job] - runs.start
 
     def total(run: Ints, values: Floats | Bools) -> Floats:
-        return np.bincount(run, values, len(runs)).astype(float)
+        """The sum for each run, of values that are ordered by run."""
+        (starts,) = group_starts(run).nonzero()
+        sums = np.zeros(len(runs))
+        sums[run[starts]] = np.add.reduceat(values, starts, dtype=float)
+        return sums
 
     def utilisation(amount: Floats, by_node: Floats) -> Floats:
         installed = by_node[log.nodes.start : log.nodes.stop].reshape(len(runs), -1).sum(axis=1)
@@ -59,7 +63,7 @@ def service_metrics(
     }
     for prefix, in_class in classes.items():
         (members,) = in_class.nonzero()
-        count = np.bincount(run_of_job[members], minlength=len(runs))
+        count = total(run_of_job, in_class).astype(np.int64)
         for name, values in (("wait_s", wait_s[members]), ("bounded_slowdown", slowdown[members])):
             metrics[f"{prefix}mean_{name}"] = ratio(
                 total(run_of_job[members], values), count, np.nan

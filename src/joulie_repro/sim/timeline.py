@@ -42,9 +42,11 @@ class Timeline:
 
     def total(self, load: Floats, begin: Ints, end: Ints) -> Floats:
         """In each row, the sum of the loads that last from their `begin` row until their `end`."""
-        load = np.rint(load / _QUANTUM) * _QUANTUM
-        change = np.bincount(begin, load, self.node.size) - np.bincount(end, load, self.node.size)
-        return change.cumsum(dtype=float)
+        quanta = np.rint(load / _QUANTUM).astype(np.int64)
+        change = np.zeros(self.node.size, dtype=np.int64)
+        np.add.at(change, begin, quanta)
+        np.subtract.at(change, end, quanta)
+        return np.asarray(change.cumsum() * _QUANTUM)
 
     def _state(self, switch_rows: Ints) -> Bools:
         """Whether the node has been switched an odd number of times."""
@@ -53,9 +55,9 @@ class Timeline:
         switches = np.bincount(switch_rows, minlength=self.node.size)
         so_far = switches.cumsum()
         on_earlier_nodes = (so_far - switches)[self.first_row]
-        return ((so_far - on_earlier_nodes) & 1).astype(bool)
+        return np.asarray((so_far - on_earlier_nodes) & 1, dtype=bool)
 
 
 def stable_order(keys: Ints, key_count: int) -> Ints:
-    """A stable argsort of keys from 0 to `key_count`. NumPy sorts narrow integers in linear time."""
+    """A stable argsort of keys from 0 to `key_count`. Narrow integers sort in linear time."""
     return keys.astype(np.min_scalar_type(key_count)).argsort(kind="stable")

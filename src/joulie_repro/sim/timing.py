@@ -15,7 +15,7 @@ def just_after(time_s: Floats) -> Floats:
 
 def multiple_after(time_s: Floats, period_s: Floats | float) -> Floats:
     """The first multiple of the period that is later than this instant."""
-    return (np.floor(just_after(time_s) / period_s) + 1) * period_s
+    return np.asarray((np.floor(just_after(time_s) / period_s) + 1) * period_s)
 
 
 def multiple_from(time_s: Floats, period_s: Floats | float) -> Floats:

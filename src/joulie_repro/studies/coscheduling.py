@@ -30,23 +30,23 @@ _MEDIAN_RUN_S, _RUN_SIGMA, _LONGEST_S = 3600, 0.6, 4 * 3600
 class Centre(Table):
     """The assumed size and load of the centre."""
 
-    gpu_nodes: int = Field(8, ge=max(_WIDTHS), le=MAX_NODES)
+    gpu_nodes: int = Field(default=8, ge=max(_WIDTHS), le=MAX_NODES)
     """GPU nodes. The CPU nodes follow in JUWELS' proportion."""
-    jobs: int = Field(500, ge=10, le=MAX_JOBS)
+    jobs: int = Field(default=500, ge=10, le=MAX_JOBS)
     """Jobs of both kinds together."""
-    cpu_load: float = Field(1.1, gt=0, le=10)
+    cpu_load: float = Field(default=1.1, gt=0, le=10)
     """Node-hours that CPU jobs ask for, over those of the CPU nodes."""
-    gpu_load: float = Field(0.8, gt=0, le=10)
+    gpu_load: float = Field(default=0.8, gt=0, le=10)
     """The same for GPU jobs and GPU nodes."""
-    cores_per_gpu: int = Field(4, ge=1, le=CORES // GPUS)
+    cores_per_gpu: int = Field(default=4, ge=1, le=CORES // GPUS)
     """Cores that a GPU job takes for each GPU. CPU jobs may not take them."""
-    cpu_job_gib: float = Field(60, ge=0, le=89)
+    cpu_job_gib: float = Field(default=60, ge=0, le=89)
     """Memory of a CPU job, for each 48 cores."""
-    gpu_job_gib: float = Field(200, ge=0, le=512)
+    gpu_job_gib: float = Field(default=200, ge=0, le=512)
     """Memory of a GPU job, for each node."""
-    cpu_job_gbps: float = Field(20, ge=0, le=100)
+    cpu_job_gbps: float = Field(default=20, ge=0, le=100)
     """Network bandwidth of a CPU job, for each 48 cores, of a CPU node's 100."""
-    gpu_job_gbps: float = Field(200, ge=0, le=800)
+    gpu_job_gbps: float = Field(default=200, ge=0, le=800)
     """Network bandwidth of a GPU job, for each node, of its 800."""
 
     @property
@@ -191,4 +191,5 @@ def _utilisation(centre: Centre, details: Details) -> pd.DataFrame:
     used = amounts.mul(held["end_s"] - held["start_s"], axis=0).groupby(held["group"]).sum()
     groups = pd.DataFrame(group.model_dump() for group in centre.scenario().nodes).set_index("name")
     installed = groups[used.columns].mul(groups["count"], axis=0).replace(0, np.nan)
-    return (100 * used / installed / details.runs["wall_s"].sum()).rename_axis("group")
+    percent: pd.DataFrame = 100 * used / installed / details.runs["wall_s"].sum()
+    return percent.rename_axis("group")

@@ -15,7 +15,7 @@ RESOURCES = {"cores": "Cores", "gpus": "GPUs", "memory_gib": "Memory", "network_
 
 
 def over_budgets(runs: pd.DataFrame) -> Figure:
-    """Each policy's mean over the seeds, in a band from the least seed to the greatest."""
+    """Each policy's mean over the seeds."""
     figure, each = style.panels(3, height_in=3.2)
     runs = runs.assign(mean_wait_h=runs["mean_wait_s"] / 3600)
     for axes, (measure, label) in zip(each, BUDGET_MEASURES.items(), strict=True):
@@ -26,7 +26,7 @@ def over_budgets(runs: pd.DataFrame) -> Figure:
             hue="policy",
             style="policy",
             markers=True,
-            errorbar=("pi", 100),
+            errorbar=None,
             ax=axes,
         )
         axes.legend().remove()
@@ -61,7 +61,7 @@ def over_interference(outcomes: pd.DataFrame) -> Figure:
     )
     left.plot(loss_pct, shared["energy_change_pct"], marker="D", color=style.GREY)
     left.axhline(0, color=style.GREY, linestyle=":")
-    left.set(ylabel="Change in energy for the same work (%)")
+    left.set(ylabel="Change in energy (%)")
     for index, (column, jobs) in enumerate(
         {"cpu_job_wait_h": "CPU jobs", "gpu_job_wait_h": "GPU jobs"}.items()
     ):

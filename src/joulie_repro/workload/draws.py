@@ -11,6 +11,7 @@ from functools import cache
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from joulie_repro.arrays import Floats, Ints
 
@@ -121,15 +122,18 @@ def _log(uniform: Floats) -> Floats:
 
 def _draw_again(draw: Draw, rejected: Ints) -> Draw:
     """Give each rejected position the result of the draw that starts where it ended."""
-    for position in rejected[::-1].tolist():
-        retry = draw.end[position]
-        draw.value[position] = draw.value[retry]
-        draw.end[position] = draw.end[retry]
+    pending = np.zeros(draw.end.size, dtype=bool)
+    pending[rejected] = True
+    while rejected.size:
+        retry = draw.end[rejected]
+        draw.value[rejected], draw.end[rejected] = draw.value[retry], draw.end[retry]
+        pending[rejected] = pending[retry]
+        rejected = rejected[pending[rejected]]
     return draw
 
 
 @cache
-def _layer_tables(ziggurat: Ziggurat) -> tuple[Floats, Floats, Floats]:
+def _layer_tables(ziggurat: Ziggurat) -> tuple[Floats, Floats, NDArray[np.float32]]:
     """The paper's k, w and f. Go stores w and f in single precision."""
     x = np.full(ziggurat.layers, ziggurat.r)
     for i in range(ziggurat.layers - 2, 0, -1):

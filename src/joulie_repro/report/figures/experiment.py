@@ -48,9 +48,13 @@ def runtime_distribution(replication: Replication) -> Figure:
     )
     position = pd.Index(_BASELINES).get_indexer
     axes.scatter(
-        position(ours["baseline"]) - 0.05, ours["wall_s"], color=style.GREY, label="ours", zorder=3
+        position(pd.Index(ours["baseline"])) - 0.05,
+        ours["wall_s"],
+        color=style.GREY,
+        label="ours",
+        zorder=3,
     )
-    _published(axes, position(published["baseline"]) + 0.05, published["wall_s"])
+    _published(axes, position(pd.Index(published["baseline"])) + 0.05, published["wall_s"])
     axes.set(xlabel="Baseline", ylabel=MEASURES["wall_s"])
     style.legend_below(figure)
     return figure
@@ -71,7 +75,7 @@ def energy_vs_makespan(replication: Replication) -> Figure:
     )
     _published_by_baseline(axes, replication.published, "wall_s", "energy_kwh")
     axes.set(xlabel=MEASURES["wall_s"], ylabel=MEASURES["energy_kwh"])
-    style.legend_below(figure)
+    style.legend_below(figure, most_columns=7)
     return figure
 
 
@@ -88,23 +92,11 @@ def completion_summary(replication: Replication) -> Figure:
     completed = replication.runs.groupby("baseline")["completed"]
     in_time, late = completed.sum(), completed.size() - completed.sum()
     colours = in_time.index.map(style.BASELINE_COLOUR)
-    bars = counts.bar(in_time.index, in_time, color=colours)
-    counts.bar(
-        late.index,
-        late,
-        bottom=in_time,
-        color="white",
-        edgecolor=style.GREY,
-        hatch="///",
-        label="past the timeout",
-    )
-    counts.bar_label(
-        bars,
-        [f"{a} in time\n{b} late" for a, b in zip(in_time, late, strict=True)],
-        label_type="center",
-        color="white",
-    )
-    counts.set(xlabel="Baseline", ylabel="Runs", ylim=(0, 1.12 * completed.size().max()))
+    counts.bar(in_time.index, in_time, color=colours)
+    hatched: dict[str, Any] = {"color": "white", "edgecolor": style.GREY, "hatch": "///"}
+    tops = counts.bar(late.index, late, bottom=in_time, label="past the timeout", **hatched)
+    counts.bar_label(tops, [f"{a} in time\n{b} late" for a, b in zip(in_time, late, strict=True)])
+    counts.set(xlabel="Baseline", ylabel="Runs", ylim=(0, 1.3 * completed.size().max()))
     shares.bar_label(shares.bar(in_time.index, 100 * completed.mean(), color=colours), fmt="%.0f%%")
     shares.set(xlabel="Baseline", ylabel="Runs within the timeout (%)", ylim=(0, 112))
     for axes in (counts, shares):
@@ -168,7 +160,8 @@ def hardware_family_rankings(replication: Replication, baseline: str) -> Figure:
         labels = ["no jobs" if np.isnan(value) else f"{value:z.2f}" for value in ranked[measure]]
         axes.bar_label(bars, labels, padding=3)
         style.label_rows(axes, ranked["family"].tolist())
-        axes.margins(x=0.25)
+        axes.use_sticky_edges = False
+        axes.margins(x=0.3)
         axes.set(xlabel=label)
     return figure
 
@@ -203,7 +196,8 @@ def _published(axes: Axes, x: ArrayLike, y: "pd.Series[float]") -> None:
 
 def _published_by_baseline(axes: Axes, published: pd.DataFrame, x: str, y: str) -> None:
     for baseline, runs in published.groupby("baseline"):
-        marker = style.BASELINE_MARKER[str(baseline)]
+        look: dict[str, Any] = {"marker": style.BASELINE_MARKER[str(baseline)], **_PUBLISHED}
+        look["label"] = f"{baseline}, published"
         axes.scatter(
             runs[x],
             runs[y],

@@ -1,5 +1,7 @@
 """Figures for someone who runs a cluster."""
 
+from typing import Any
+
 import pandas as pd
 import seaborn as sns
 from matplotlib.figure import Figure
@@ -14,7 +16,11 @@ def pareto_front(result: WhatIf) -> Figure:
     figure, (axes,) = style.panels(height_in=4)
     table = _with_part(result.settings)
     for index, (part, rows) in enumerate(table.groupby("part", sort=False)):
-        look = {"color": style.COLOURS[index], "marker": style.MARKERS[index], "s": 30}
+        look: dict[str, Any] = {
+            "color": style.COLOURS[index],
+            "marker": style.MARKERS[index],
+            "s": 30,
+        }
         axes.scatter(rows["slowdown_change_pct"], rows["saved_pct"], label=f"{part} capped", **look)
     front = table[table["on_front"]].sort_values("slowdown_change_pct")
     axes.plot(
@@ -32,16 +38,24 @@ def pareto_front(result: WhatIf) -> Figure:
     axes.set(
         title=f"Cluster: {result.scenario.name[:60]}",
         xlabel="Change in mean bounded slowdown against A (%)",
-        ylabel="Energy saved over the common window (%)",
+        ylabel="Energy saved (%)",
     )
     style.legend_below(figure, most_columns=3)
     return figure
 
 
+def mapped_share(result: WhatIf) -> float:
+    """The eco share of the best setting, or else the smallest."""
+    return float(
+        result.settings["eco_share"].min() if result.best is None else result.best["eco_share"]
+    )
+
+
 def where_capping_pays(result: WhatIf) -> Figure:
-    """For each cap and utilisation, the eco share that saves most, preferring one that pays."""
-    table = _with_part(result.by_utilisation).sort_values(["pays", "saved_pct"])
-    table = table.drop_duplicates(["part", "cap", "utilisation"], keep="last")
+    """The saving by cap and utilisation, at one eco share."""
+    table = _with_part(
+        result.by_utilisation[result.by_utilisation["eco_share"] == mapped_share(result)]
+    )
     table["label"] = table["saved_pct"].map("{:z.1f}".format) + table["pays"].map(
         {True: "*", False: ""}
     )

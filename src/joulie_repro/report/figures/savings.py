@@ -15,10 +15,13 @@ from joulie_repro.report.wording import number
 
 
 def four_views(views: pd.DataFrame) -> Figure:
-    figure, each = style.panels(3, height_in=2.9, sharey=True, sharex=True)
+    figure, each = style.panels(3, height_in=3.6, sharey=True, sharex=True)
     for axes, (experiment, rows) in zip(each, views.groupby("experiment", sort=False), strict=True):
         _b_and_c(axes, rows, "view", ["saved_pct", "low", "high"])
         axes.set(title=str(experiment))
+        for row, (b, c) in enumerate(rows["saved_pct"].to_numpy().reshape(-1, 2)):
+            for value, shift in ((b, -0.32), (c, 0.35)):
+                axes.text(value, row + shift, number(value), ha="center", va="center", size=7.5)
     each[1].set(xlabel="Energy saved against no controller (%)")
     style.legend_below(figure)
     return figure
@@ -87,7 +90,15 @@ def bands(runs: pd.DataFrame) -> Figure:
         kwh = rows[["low_kwh", "high_kwh", "published_kwh"]]
         low, high, published = (100 * (kwh.div(rows["energy_kwh"], axis=0) - 1)).to_numpy().T
         y, inside = np.arange(len(rows)), rows["in_band"].to_numpy()
-        axes.hlines(y, low, high, style.LIGHT_GREY, linewidth=7, label="middle 95% of our repeats")
+        axes.hlines(
+            y,
+            low,
+            high,
+            style.LIGHT_GREY,
+            linewidth=7,
+            capstyle="butt",
+            label="middle 95% of our repeats",
+        )
         axes.plot(published[inside], y[inside], "o", color=style.BLUE, label="published, inside")
         axes.plot(
             published[~inside],
@@ -111,6 +122,7 @@ def triples(changes: pd.DataFrame) -> Figure:
         x="change_pct",
         y="model",
         color=style.ORANGE,
+        saturation=1,
         whis=(2.5, 97.5),
         width=0.5,
         fliersize=3,
@@ -123,10 +135,13 @@ def triples(changes: pd.DataFrame) -> Figure:
 
 def _b_and_c(axes: Axes, rows: pd.DataFrame, by: str, estimate: Sequence[str]) -> None:
     names = {"B": "B, static partition", "C": "C, queue-aware partition"}
-    for (baseline, name), offset in zip(names.items(), (-0.15, 0.15), strict=True):
+    for (baseline, name), offset in zip(names.items(), (-0.12, 0.12), strict=True):
         some = rows[rows["baseline"] == baseline]
         look = style.point_style(baseline) | {"label": name}
         style.intervals(
-            axes, np.arange(len(some)) + offset, some[list(estimate)].to_numpy(), **look
+            axes,
+            np.arange(len(some), dtype=float) + offset,
+            some[list(estimate)].to_numpy(),
+            **look,
         )
     style.label_rows(axes, rows[by].unique().tolist())

@@ -46,7 +46,13 @@ def legend_below(figure: Figure, most_columns: int = 6) -> None:
             handles.setdefault(label, handle)
     columns = min(most_columns, len(handles))
     figure.legend(
-        handles.values(), handles, loc="outside lower center", ncols=columns, frameon=False
+        handles.values(),
+        handles,
+        loc="outside lower center",
+        ncols=columns,
+        frameon=False,
+        columnspacing=1.2,
+        handletextpad=0.5,
     )
 
 
@@ -79,5 +85,8 @@ def label_rows(axes: Axes, labels: Sequence[str]) -> None:
 
 
 def mark_origin(axes: Axes) -> None:
+    """For percentages. The axes keep some width, even where every value is zero."""
+    axes.update_datalim([(-0.1, -0.01), (0.1, 0.01)])
     axes.axhline(0, color=GREY, linewidth=0.8)
     axes.axvline(0, color=GREY, linewidth=0.8)
+    axes.autoscale()

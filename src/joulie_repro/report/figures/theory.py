@@ -102,8 +102,13 @@ def measured_energy(measured: pd.DataFrame) -> Figure:
     figure, (axes,) = style.panels(height_in=3.2)
     for index, ((gpu, load), rows) in enumerate(measured.groupby(["gpu", "load"], sort=False)):
         change_pct = 100 * (rows["energy_ratio_median"] - 1)
-        look = style.line_style(index) | {"marker": style.MARKERS[index]}
-        axes.plot(100 * rows["cap"], change_pct, label=f"{gpu}, {load}", **look)
+        axes.plot(
+            100 * rows["cap"],
+            change_pct,
+            label=f"{gpu}, {load}",
+            marker=style.MARKERS[index],
+            **style.line_style(index),
+        )
     axes.axhline(0, color=style.GREY, linewidth=0.8)
     axes.set(xlabel="Cap (% of the highest)", ylabel="Change in a job's energy (%)")
     style.legend_below(figure)

@@ -6,12 +6,11 @@ import numpy as np
 
 from joulie_repro.arrays import Bools, Floats, Ints
 from joulie_repro.sim.as_run import laws
-from joulie_repro.sim.as_run.loads import Loads, node_loads
+from joulie_repro.sim.as_run.loads import Loads, Parts
 from joulie_repro.sim.as_run.physics import Physics
 from joulie_repro.sim.batch import Batch
-from joulie_repro.sim.log import Allocations, Log
+from joulie_repro.sim.log import Log
 from joulie_repro.sim.power import Power
-from joulie_repro.sim.timeline import Timeline
 
 _CPU_WATT_CAPS = np.array([[500.0], [140.0]])  # of a node that is not capped, and of one that is
 _DISCOUNTED_BELOW_LOAD = 0.2
@@ -48,54 +47,44 @@ class AsRun:
         return self._actual.speeds(job, node, capped)
 
     def power(self, log: Log) -> Power:
-        nodes, held = self._batch.nodes, log.allocations
-        timeline = Timeline(
-            log,
-            placed=(held.node, held.start_s),
-            seen=(held.node, held.seen_s),
-            cpu_end=(held.node, held.cpu_end_s),
-            gpu_end=(held.node, held.gpu_end_s),
-            freed=(held.node, held.freed_s),
-        )
-        loads = node_loads(self._batch.jobs, held, timeline, timeline.total)
+        nodes = self._batch.nodes
+        parts = Parts(self._batch.jobs, log)
+        timeline = parts.timeline
+        loads = parts.loads(timeline.total)
         u = loads.busy_cores / nodes.cores[timeline.node]
         f = self._intended.row_frequency(timeline)
         intended_w = laws.cpu_watts(u, f, loads.mem, loads.io)
         intended_w += self._intended.gpu_watts(timeline, loads)
 
-        cpu_w, gpu_w = self._actual_watts(held, timeline, loads, u)
+        cpu_w, gpu_w = self._actual_watts(parts, loads, u)
         idle_w = laws.CPU_IDLE_W + nodes.gpus[timeline.node] * nodes.gpu_idle_w[timeline.node]
         return Power(timeline, cpu_w, gpu_w, idle_w, artefact_w=cpu_w + gpu_w - intended_w)
 
-    def _actual_watts(
-        self, held: Allocations, timeline: Timeline, loads: Loads, u: Floats
-    ) -> tuple[Floats, Floats]:
-        artefacts, row = self._artefacts, timeline.row
-        one_each = np.ones(held.job.size)
-        (empty,) = (timeline.total(one_each, row["seen"], row["freed"]) == 0).nonzero()
-
-        placed = timeline.total(one_each, row["placed"], row["freed"])[empty]
-        u[empty] = np.minimum(1, artefacts.phantom_load_per_pod * placed)
+    def _actual_watts(self, parts: Parts, loads: Loads, u: Floats) -> tuple[Floats, Floats]:
+        artefacts, timeline = self._artefacts, parts.timeline
+        (empty,) = (parts.seen_jobs() == 0).nonzero()
+        u[empty] = np.minimum(1, artefacts.phantom_load_per_pod * parts.unseen_jobs()[empty])
         if artefacts.stale_load:
-            loads.put(empty, self._stale_loads(held, timeline, empty))
+            loads.put(empty, _stale_loads(parts, empty))
 
         f = self._actual.row_frequency(timeline)
         discount = artefacts.idle_discount * np.maximum(0, 1 - u / _DISCOUNTED_BELOW_LOAD)
         cpu_w = laws.cpu_watts(u, f, loads.mem, loads.io) * (1 - discount * (f < 1))
         return cpu_w, self._actual.gpu_watts(timeline, loads)
 
-    def _stale_loads(self, held: Allocations, timeline: Timeline, empty: Ints) -> Loads:
-        """An empty node keeps the load of the parts that ended in the moment when it emptied."""
-        row = timeline.row
-        last_freed = np.zeros(timeline.node.size, dtype=np.int64)
-        for moments in (row["origin"], row["freed"]):
-            last_freed[moments] = moments
-        emptied = np.maximum.accumulate(last_freed)[empty]
 
-        def ended_then(load: Floats, begin: Ints, end: Ints) -> Floats:
-            return np.bincount(end, load, timeline.node.size)[emptied]
+def _stale_loads(parts: Parts, empty: Ints) -> Loads:
+    """An empty node keeps the load of the parts that ended in the moment when it emptied."""
+    row_count = parts.timeline.node.size
+    last_freed = np.zeros(row_count, dtype=np.int64)
+    for rows in (parts.timeline.row["origin"], parts.freed_row):
+        last_freed[rows] = rows
+    emptied = np.maximum.accumulate(last_freed)[empty]
 
-        return node_loads(self._batch.jobs, held, timeline, ended_then)
+    def ended_then(load: Floats, begin: Ints, end: Ints) -> Floats:
+        return np.bincount(end, load, row_count)[emptied].astype(float)
+
+    return parts.loads(ended_then)
 
 
 def _throttle_hosts(physics: Physics) -> Physics:

@@ -4,9 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints, by_run
+from joulie_repro.arrays import NONE, Floats, Ints, by_run
 from joulie_repro.sim.batch import CORES, UNLIMITED, Batch
-from joulie_repro.sim.calendar import NONE
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.log import JobTimes
 from joulie_repro.sim.queue import Queue
@@ -16,13 +15,12 @@ BURST = 10  # calls that the Kubernetes client makes at once before it spaces th
 DEADLINE_S = 10.0  # of each pass, for submitting and for listing
 
 
-def fewest_cores_first(batch: Batch) -> Ints:
-    """Each job's place in the queue. In a long queue, Kubernetes' retries starve large pods."""
-    cores = batch.jobs.demand[CORES]
-    order = (batch.run_of_job * (cores.max() + 1) + cores).argsort(kind="stable")
-    ticket = np.empty_like(order)
-    ticket[order] = np.arange(order.size)
-    return ticket
+def fewest_cores_first(batch: Batch, jobs: Ints) -> Ints:
+    """In a long queue, Kubernetes' retries starve large pods."""
+    cores = batch.jobs.demand[CORES][jobs]
+    run_then_cores = batch.run_of_job[jobs] * (cores.max() + 1) + cores
+    job_count = batch.run_of_job.size
+    return np.asarray(np.sort(run_then_cores * job_count + jobs) % job_count)
 
 
 class RateLimit:
@@ -36,7 +34,7 @@ class RateLimit:
         if not self._gap_s:
             return UNLIMITED
         time_s = just_after(deadline_s) - np.maximum(self._refilled_s, now_s)
-        return np.maximum(0, np.floor(time_s / self._gap_s).astype(np.int64) + BURST)
+        return np.asarray(np.maximum(0, np.floor(time_s / self._gap_s).astype(np.int64) + BURST))
 
     def call(self, count: Ints, now_s: Floats) -> Floats:
         """Make `count` calls in a row, and return the time of the last."""
@@ -126,4 +124,4 @@ class ControlLoop:
         pass_s, progress_s = np.array(passes).transpose(1, 2, 0)  # each [run, pass]
         run_of_pass = np.arange(len(pass_s)).repeat(len(passes))
         keys = by_run(run_of_pass, just_after(progress_s.ravel()))
-        return pass_s.take(keys.searchsorted(by_run(run, work_s)), mode="clip")
+        return np.asarray(pass_s.take(keys.searchsorted(by_run(run, work_s)), mode="clip"))

@@ -32,23 +32,28 @@ class Physics:
         return cls(batch, frequency, np.array([nodes.gpu_peak_w, nodes.eco_gpu_cap_w]), nodes.gpus)
 
     def speeds(self, job: Ints, node: Ints, capped: Bools) -> tuple[Floats, Floats]:
-        jobs, nodes = self.batch.jobs, self.batch.nodes
-        state = capped.astype(np.int64), node
-        kind, mem, feed = jobs.kind[job], jobs.memory_intensity[job], jobs.feed_intensity[job]
+        jobs = self.batch.jobs
+        cpu_speed, gpu_speed = np.ones((2, job.size))
+        (limited,) = (capped & (jobs.gpu_s[job] > 0)).nonzero()
+        if limited.size:
+            gpu_speed[limited] = self._capped_gpu_speed(job[limited], node[limited])
+        if self.cpu_throttle_slows:
+            kind, mem, io = jobs.kind[job], jobs.memory_intensity[job], jobs.io_intensity[job]
+            shares = laws.cpu_shares(CPU_BASE_SHARES.T.take(kind, axis=1), mem, io)
+            f = self.frequency[capped.astype(np.int64), node]
+            loss = CPU_SENSITIVITY[kind] * laws.cpu_loss(f, shares)
+            cpu_speed -= loss * laws.cpu_exposure(jobs.cpu_util[job], mem, io)
+            gpu_speed *= 1 - loss * jobs.feed_intensity[job]
+        return cpu_speed, gpu_speed
 
-        w = laws.gpu_compute_share(GPU_BASE_COMPUTE_SHARE[kind], mem, feed)
+    def _capped_gpu_speed(self, job: Ints, node: Ints) -> Floats:
+        jobs, nodes = self.batch.jobs, self.batch.nodes
+        b = GPU_BASE_COMPUTE_SHARE[jobs.kind[job]]
+        w = laws.gpu_compute_share(b, jobs.memory_intensity[job], jobs.feed_intensity[job])
         idle_w, peak_w = nodes.gpu_idle_w[node], nodes.gpu_peak_w[node]
         natural_w = laws.natural_gpu_watts(jobs.gpu_util[job], w, idle_w, peak_w)
-        r = 1 / np.maximum(1, natural_w / self.gpu_cap_w[state])
-        gpu_speed = laws.gpu_speed(r, w, nodes.gamma[node], nodes.epsilon[node], nodes.mu[node])
-        if not self.cpu_throttle_slows:
-            return np.ones(job.size), gpu_speed
-
-        io = jobs.io_intensity[job]
-        shares = laws.cpu_shares(CPU_BASE_SHARES.T.take(kind, axis=1), mem, io)
-        loss = CPU_SENSITIVITY[kind] * laws.cpu_loss(self.frequency[state], shares)
-        cpu_speed = 1 - loss * laws.cpu_exposure(jobs.cpu_util[job], mem, io)
-        return cpu_speed, gpu_speed * (1 - loss * feed)
+        r = 1 / np.maximum(1, natural_w / self.gpu_cap_w[1, node])
+        return laws.gpu_speed(r, w, nodes.gamma[node], nodes.epsilon[node], nodes.mu[node])
 
     def row_frequency(self, timeline: Timeline) -> Floats:
         return self.frequency[timeline.capped.astype(np.int64), timeline.node]

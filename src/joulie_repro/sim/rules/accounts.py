@@ -20,18 +20,24 @@ class AccountLimits(Rule):
         self._left = np.tile(limits + _ROUNDING, batch.runs.size)
         self._account = batch.run_of_job * limits.size + batch.jobs.account
         self._cores = batch.jobs.demand[CORES] / 100
-        self._cost = batch.nodes.limit_per_core.reshape(batch.runs.size, -1)
+        self._cost = batch.nodes.limit_per_core[: batch.nodes_per_run]
+
+    def hold_back(self, jobs: Ints, eligible: Bools) -> None:
+        eligible &= self._cost.min() <= self._left_per_core(jobs)
 
     def restrict(self, jobs: Ints, fits: Bools) -> None:
-        left_per_core = self._left[self._account[jobs]] / self._cores[jobs]
-        fits &= self._cost[self.cluster.batch.run_of_job[jobs]] <= left_per_core[:, None]
+        fits &= self._cost <= self._left_per_core(jobs)[:, None]
 
     def held(self, allocations: Ints, sign: int) -> None:
         cluster = self.cluster
-        cost = cluster.share[CORES, allocations] / 100 * self._cost.take(cluster.node[allocations])
+        cores = cluster.share[CORES, allocations] / 100
+        cost = cores * cluster.batch.nodes.limit_per_core[cluster.node[allocations]]
         account = self._account[cluster.batch.job_of_allocation[allocations]]
         np.subtract.at(self._left, account, sign * cost)
         if sign < 0:
             # The account's waiting jobs may now be able to afford any node of the run.
             runs = np.unique(account // self._accounts_per_run)
             cluster.offer(cluster.batch.nodes_of(runs).ravel())
+
+    def _left_per_core(self, jobs: Ints) -> Floats:
+        return np.asarray(self._left[self._account[jobs]] / self._cores[jobs])

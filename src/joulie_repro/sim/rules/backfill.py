@@ -25,6 +25,10 @@ class Reservation(Rule):
         job = batch.job_of_allocation[running]
         end_s = cluster.start_s[job] + batch.jobs.requested_s[job]
         ready_s = self._ready_times(oldest, running, end_s)
+        allowed = np.ones(ready_s.shape, dtype=bool)
+        for rule in cluster.rules:
+            rule.restrict(oldest, allowed)
+        ready_s[~allowed] = np.inf
 
         # The job starts once `width` nodes are ready. If more are by then, it takes those that
         # were busy longest, which leaves the nodes that are free now for other jobs.
@@ -76,6 +80,7 @@ class Reservation(Rule):
         released -= (released - share).take(node.searchsorted(node), axis=1)
         run, index = np.divmod(node, batch.nodes_per_run)
         cell = runs.searchsorted(run) * batch.nodes_per_run + index
-        enough = (released >= missing.reshape(len(missing), -1).take(cell, axis=1)).all(axis=0)
+        missing = missing.reshape(len(missing), -1).take(cell, axis=1)
+        enough = (released >= missing[:PROFILE]).all(axis=0) & (missing[PROFILE] <= 0)
         np.minimum.at(ready_s.reshape(-1), cell[enough], end_s[enough])
         return ready_s

@@ -25,43 +25,56 @@ class Partition(Rule):
         self._policies = batch.policies
         self._rank = performance_rank(batch.nodes.family[: batch.nodes_per_run])
         self._needs_profile = cluster.need[PROFILE] > 0
-        self._recompute(np.ones(batch.runs.size, dtype=bool))
+        (self._performance_jobs,) = self._needs_profile.nonzero()
+        self._recompute(batch.runs)
         self._next_s = np.where(self._policies.most > self._policies.fewest, 0.0, np.inf)
 
     def before_placing(self) -> None:
         cluster = self.cluster
-        due = self._next_s <= just_after(cluster.now_s)
-        if not np.count_nonzero(due):
+        (runs,) = (self._next_s <= just_after(cluster.now_s)).nonzero()
+        if not runs.size:
             return
-        has_jobs = (self._next_activity_s() < np.inf) | cluster.has_waiting
-        self._recompute(due & has_jobs)
+        running, at_rest = self._recompute(runs)
 
-        # Until a job starts or ends, another recomputation would change nothing.
-        activity_s = self._next_activity_s()
-        activity_s[cluster.has_waiting & (cluster.new_room[CORES] > NO_ROOM)] = 0
-        interval_s = self._policies.interval_s
-        next_s = np.maximum(
-            multiple_after(cluster.now_s, interval_s), multiple_from(activity_s, interval_s)
+        # Skip the recomputations that would change nothing: those before a job starts or ends,
+        # and, while the partition is at its smallest, those before demand could outgrow it.
+        activity_s = np.minimum(cluster.arrivals.next_s, cluster.finishes.next_s())
+        may_start_now = (cluster.waiting_count() > 0) & (cluster.new_room[CORES] > NO_ROOM)
+        change_s = np.where(may_start_now, 0, activity_s)[runs]
+        change_s = np.maximum(change_s, np.where(at_rest, self._outgrown_s(runs, running), 0))
+        interval_s = self._policies.interval_s[runs]
+        self._next_s[runs] = np.maximum(
+            multiple_after(cluster.now_s[runs], interval_s), multiple_from(change_s, interval_s)
         )
-        self._next_s[due] = next_s[due]
 
     def after_placing(self, next_s: Floats) -> None:
         np.minimum(next_s, self._next_s, out=next_s)
 
-    def _next_activity_s(self) -> Floats:
-        return np.minimum(self.cluster.arrivals.next_s, self.cluster.finishes.next_s())
-
-    def _recompute(self, due: Bools) -> None:
+    def _outgrown_s(self, runs: Ints, running: Ints) -> Floats:
+        """When performance jobs could first be too many for the smallest partition."""
         cluster, batch, policies = self.cluster, self.cluster.batch, self._policies
-        (runs,) = due.nonzero()
+        unfinished = running + cluster.waiting_count()[runs]  # at most
+        headroom = (policies.fewest * policies.jobs_per_node).astype(np.int64)[runs] - unfinished
+        arrived = self._performance_jobs.searchsorted(cluster.arrivals.next_job[runs])
+        in_all = self._performance_jobs.searchsorted((batch.first_job + batch.job_count)[runs])
+
+        outgrown_s = np.where(headroom < 0, 0, np.inf)
+        will_be = (headroom >= 0) & (arrived + headroom < in_all)
+        outgrown_s[will_be] = batch.jobs.submit_s[
+            self._performance_jobs[(arrived + headroom)[will_be]]
+        ]
+        return outgrown_s
+
+    def _recompute(self, runs: Ints) -> tuple[Ints, Bools]:
+        """Return each run's running performance jobs, and whether all possible caps are on."""
+        cluster, batch, policies = self.cluster, self.cluster.batch, self._policies[runs]
         jobs = cluster.finishes.running(runs)
         jobs = jobs[self._needs_profile[jobs]]
-        running = np.bincount(batch.run_of_job[jobs], minlength=due.size)
-        wanted = np.ceil(running / policies.jobs_per_node)
-        count = np.minimum(np.maximum(wanted, policies.fewest), policies.most)
+        running = np.bincount(batch.run_of_job[jobs], minlength=batch.runs.size)[runs]
+        count = np.ceil(running / policies.jobs_per_node).clip(policies.fewest, policies.most)
 
         nodes = batch.nodes_of(runs)
-        performance = self._rank < count[runs, None]
+        performance = self._rank < count[:, None]
         promoted = nodes[performance > cluster.free[PROFILE, runs]]
         cluster.free[PROFILE, runs] = performance
         cluster.offer(promoted)
@@ -75,3 +88,4 @@ class Partition(Rule):
             cluster.capped[nodes] = capped
             cluster.journal.switch_caps(switched, cluster.now_s)
             cluster.retime(switched)
+        return running, (~capped).sum(axis=1) == policies.fewest

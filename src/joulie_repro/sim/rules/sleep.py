@@ -10,7 +10,7 @@ from joulie_repro.sim.timing import just_after
 
 
 class PackAndSleep(Rule):
-    """Nodes start awake. A job that fits only a sleeping node takes it, and waits while it wakes."""
+    """Nodes start awake. A job that fits only a sleeping node takes it, and waits for it."""
 
     watches_finishes = True
 

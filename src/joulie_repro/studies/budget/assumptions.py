@@ -18,7 +18,7 @@ class BudgetAssumptions(Table):
     """Every default is assumed, except that `patience_s` was chosen on the KTH and NASA logs."""
 
     gears: tuple[_Gear, ...] = Field(
-        ((0.8, 1.0), (1.1, 1.1), (1.4, 1.2), (1.7, 1.3), (2.0, 1.4), (2.3, 1.5)),
+        default=((0.8, 1.0), (1.1, 1.1), (1.4, 1.2), (1.7, 1.3), (2.0, 1.4), (2.3, 1.5)),
         min_length=1,
         max_length=32,
         strict=False,
@@ -30,14 +30,14 @@ class BudgetAssumptions(Table):
     """β, the share of a job's run time that scales with 1/f, is uniform from this value."""
     beta_max: Share = 1.0
     """The upper end of β."""
-    guided_thresholds: tuple[_Step, ...] = Field(((0.6, 1.5), (0.9, 3.0)), strict=False)
+    guided_thresholds: tuple[_Step, ...] = Field(default=((0.6, 1.5), (0.9, 3.0)), strict=False)
     """Guided: (share of the budget being drawn, slowdown threshold from that share up).
     Below the first share, jobs start at the top gear."""
     patience_s: Seconds = 3600
     """MaxJobPerf-style: a job that has waited this long is served in order, as under EASY."""
-    program_jobs: int = Field(12, ge=1, le=50)
+    program_jobs: int = Field(default=12, ge=1, le=50)
     """MaxJobPerf-style: the most jobs in one linear program."""
-    queue_depth: int = Field(5000, ge=1, le=MAX_JOBS)
+    queue_depth: int = Field(default=5000, ge=1, le=MAX_JOBS)
     """A policy sees only this many of the oldest waiting jobs, which bounds its time."""
 
     @model_validator(mode="after")

@@ -51,10 +51,14 @@ def assumption_table(assumptions: Mapping[str, Any]) -> pd.DataFrame:
 
 def mean_table(runs: pd.DataFrame) -> pd.DataFrame:
     means = runs[list(_COLUMNS)].groupby(["budget", "policy"], sort=False, as_index=False).mean()
+    by_seed = runs.groupby(["budget", "policy"], sort=False)["mean_bounded_slowdown"]
+    means.insert(3, "Best seed", by_seed.min().to_numpy())
+    means.insert(4, "Worst seed", by_seed.max().to_numpy())
     return means.rename(columns=_COLUMNS)
 
 
 def wins(runs: pd.DataFrame) -> "pd.Series[int]":
     """By policy: in how many pairs of seed and budget it has the lowest slowdown."""
     best = runs.groupby(["seed", "budget"])["mean_bounded_slowdown"].transform("min")
-    return (runs["mean_bounded_slowdown"] == best).groupby(runs["policy"], sort=False).sum()
+    is_best = (runs["mean_bounded_slowdown"] == best).astype(int)
+    return is_best.groupby(runs["policy"], sort=False).sum()
