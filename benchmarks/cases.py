@@ -111,14 +111,15 @@ TARGETS = [
     Target("`joulie-repro build` again, unchanged", "joulie-repro build --out book"),
 ]
 
-_PAGE = 'joulie-repro build --out "$(mktemp -d -p .)" --only'
+_NEW_FOLDER = '--out "$(mktemp -d -p .)"'  # so that no earlier result is reused
+_PAGE = f"joulie-repro build {_NEW_FOLDER} --only"
 FEATURES = [
     Feature(
         "`heterogeneous`, n seeds × 4 repeats",
         30,
         {
-            "Python": "jr.simulate('heterogeneous', seeds='501-%d' % (500 + {n}), repeats=4)",
-            "command": "joulie-repro simulate heterogeneous --seeds 1-{n} --repeats 4 --out runs.csv",
+            "Python": "jr.simulate('heterogeneous', seeds='1-{n}', repeats=4)",
+            "command": "joulie-repro simulate heterogeneous --seeds 1-{n} --repeats 4",
             "notebook": f"{_PAGE} heterogeneous --seeds 1-{{n}} --repeats 4",
         },
     ),
@@ -126,7 +127,7 @@ FEATURES = [
         "A sweep of n caps on `busy`",
         10,
         {
-            "Python": "jr.simulate('busy', sweep={{'policy.gpu_eco_cap': [0.5 + i / (2 * {n}) for i in range({n})]}})",
+            "Python": "jr.simulate('busy', sweep=cap_sweep({n}))",
         },
     ),
     Feature(
@@ -134,7 +135,8 @@ FEATURES = [
         30,
         {
             "Python": "jr.simulate('h100', model='power-limit', baselines='A,D', seeds='1-{n}')",
-            "command": "joulie-repro simulate h100 --model power-limit --baselines A,D --seeds 1-{n}",
+            "command": "joulie-repro simulate h100 --model power-limit --baselines A,D "
+            "--seeds 1-{n}",
             "notebook": f"{_PAGE} sleep -p sleep_seeds 1-{{n}}",
         },
     ),
@@ -167,7 +169,7 @@ FEATURES = [
         300,
         {
             "Python": "jr.what_if('busy', 'sacct-{n}.txt')",
-            "command and notebook": 'joulie-repro what-if busy --jobs sacct-{n}.txt --out "$(mktemp -d -p .)"',
+            "command and notebook": "joulie-repro what-if busy --jobs sacct-{n}.txt " + _NEW_FOLDER,
         },
     ),
     Feature(
@@ -175,7 +177,8 @@ FEATURES = [
         300,
         {
             "Python": f"jr.budget('wide-{KTH_JOBS}.csv', processors={KTH_NODES}, first={{n}})",
-            "command": f"joulie-repro budget wide-{KTH_JOBS}.csv --processors {KTH_NODES} --first {{n}}",
+            "command": f"joulie-repro budget wide-{KTH_JOBS}.csv --first {{n}} "
+            f"--processors {KTH_NODES}",
             "notebook": f"{_PAGE} power-budget -p first_jobs {{n}}",
         },
     ),
@@ -185,6 +188,10 @@ FEATURES = [
         {"notebook": f"{_PAGE} co-scheduling -p centre_settings jobs={{n}}"},
     ),
 ]
+
+
+def cap_sweep(count: int) -> dict[str, list[float]]:
+    return {"policy.gpu_eco_cap": [0.5 + step / (2 * count) for step in range(count)]}
 
 
 def write_inputs(folder: Path, kth: Path | None) -> None:

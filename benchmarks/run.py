@@ -6,7 +6,6 @@ import platform
 import re
 import subprocess
 import sys
-import time
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -29,6 +28,13 @@ jr.bill, jr.budget, jr.what_if
 start = time.perf_counter()
 {}
 print(time.perf_counter() - start)
+"""
+# A process inherits the peak memory of its parent, so a small one stands in between.
+LAUNCHER = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 """
 
 
@@ -57,14 +63,12 @@ def _try(work: str, folder: str) -> Measurement:
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "PYTHONPATH": str(Path(__file__).parent),
     }
-    start = time.perf_counter()
-    with subprocess.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"failed: {work}")
-    seconds = float(output.split()[-1]) if is_python else time.perf_counter() - start
-    return Measurement(seconds, usage.ru_maxrss / 1024)
+    launched = [sys.executable, "-S", "-c", LAUNCHER, *command]
+    result = subprocess.run(
+        launched, cwd=folder, env=environment, stdout=subprocess.PIPE, check=True
+    )
+    *output, seconds, peak_kb = result.stdout.split()
+    return Measurement(float(output[-1] if is_python else seconds), int(peak_kb) / 1024)
 
 
 def _duration(seconds: float) -> str:

@@ -12,6 +12,8 @@ NONE: Ints = np.empty(0, dtype=np.int64)
 
 def ranges(first: Ints, length: Ints) -> Ints:
     """Consecutive integers from each `first`, joined: [4, 9], [2, 3] gives [4, 5, 9, 10, 11]."""
+    if first.size == 1:
+        return np.arange(first.item(), first.item() + length.item())
     offset = length.cumsum() - length
     steps: Ints = (first - offset).repeat(length)
     return steps + np.arange(steps.size)

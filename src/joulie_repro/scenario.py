@@ -64,7 +64,7 @@ class Policy(Table):
     """C: the fewest performance nodes."""
     queue_max_nodes: int = Field(default=MAX_NODES, ge=0, le=MAX_NODES)
     """C: the most performance nodes."""
-    queue_jobs_per_node: float = Field(default=15, ge=0.001)
+    queue_jobs_per_node: float = Field(default=15, ge=0.001, le=1e9)
     """C: running performance jobs that call for one performance node."""
     queue_interval_s: float = Field(default=300, ge=0.01, le=1e9)
     """C: time between recomputations."""

@@ -21,7 +21,9 @@ def compare(results: pd.DataFrame) -> pd.DataFrame:
 
     Every figure becomes its mean, and `window_energy_kwh` is added: the energy until the longest
     run of the same setting, seed and repeat has ended, with the others padded at their emptied
-    power. For each of `energy`, `window_energy`, `wall`, `throughput`, `power` and `slowdown`,
+    power, which for D is that with its nodes asleep.
+
+    For each of `energy`, `window_energy`, `wall`, `throughput`, `power` and `slowdown`,
     `NAME_change_pct` is the change of the mean against A. `NAME_change_low` and `NAME_change_high`
     are its 95% interval, paired by seed, and are empty for a single seed.
     """

@@ -5,7 +5,6 @@ import numpy as np
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.log import JobTimes
 from joulie_repro.sim.queue import Queue
-from joulie_repro.sim.timing import just_after
 
 
 def run_exact_clock(cluster: Cluster, queue: Queue) -> JobTimes:
@@ -17,10 +16,10 @@ def run_exact_clock(cluster: Cluster, queue: Queue) -> JobTimes:
     arrivals = cluster.arrivals
     watch_finishes = any(rule.watches_finishes for rule in cluster.rules)
     while True:
-        cluster.finish(cluster.now_s)
+        cluster.finish(cluster.instant_end_s)
         for rule in cluster.rules:
             rule.before_placing()
-        queue.start_jobs(arrivals.pop(just_after(cluster.now_s)))
+        queue.start_jobs(arrivals.pop(cluster.instant_end_s))
 
         next_s = arrivals.next_s.copy()
         for rule in cluster.rules:
@@ -31,7 +30,8 @@ def run_exact_clock(cluster: Cluster, queue: Queue) -> JobTimes:
         continuing = next_s < np.inf
         if not np.count_nonzero(continuing):
             break
-        np.copyto(cluster.now_s, next_s, where=continuing)
+        cluster.work_s = np.where(continuing, next_s, cluster.now_s)
+        cluster.set_time(cluster.work_s)
 
     end_s = np.maximum(cluster.cpu_end_s, cluster.gpu_end_s)
     return JobTimes(

@@ -31,7 +31,8 @@ class Cluster:
 
         # Each run has its own clock. Jobs progress by `work_s`, which is the same as `now_s`
         # except in the as-run control loop.
-        self.now_s = self.work_s = np.zeros(batch.runs.size)
+        self.set_time(np.zeros(batch.runs.size))
+        self.work_s = self.now_s
         self.waiting = NONE
         self._started_count = np.zeros_like(batch.runs)
         self.capped = np.zeros(batch.nodes.family.size, dtype=bool)
@@ -47,6 +48,10 @@ class Cluster:
         self.start_s = np.full(job_count, np.inf)
         self.cpu_end_s, self.gpu_end_s = np.full((2, job_count), np.inf)
         self._cpu_speed, self._gpu_speed = np.ones((2, job_count))
+
+    def set_time(self, now_s: Floats) -> None:
+        self.now_s = now_s
+        self.instant_end_s = just_after(now_s)
 
     def occupy(self, allocations: Ints, nodes: Ints) -> None:
         """Take room on nodes. The jobs then need to be started."""
@@ -71,7 +76,7 @@ class Cluster:
 
     def finish(self, work_s: Floats) -> Ints:
         """Remove and return the jobs that are done by each run's time."""
-        jobs = self.finishes.pop(just_after(work_s))
+        jobs = self.finishes.pop(work_s)
         if jobs.size:
             allocations = self.batch.allocations_of(jobs)
             self.transfer(np.add, self.free, allocations)

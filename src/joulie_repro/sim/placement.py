@@ -45,6 +45,12 @@ class Placement:
         batch = self._batch
         run = batch.run_of_job[jobs]
         left, fits = self._fit(jobs, run)
+        if batch.has_wide_jobs:
+            width = batch.jobs.width[jobs]
+            enough = fits.sum(axis=1) >= width
+            if not np.count_nonzero(enough):
+                return enough
+            fits &= enough[:, None]
 
         # Kubernetes' three terms add up to 99 plus the whole percentage of cores left free.
         score = left[CORES] / self._cores
@@ -54,8 +60,6 @@ class Placement:
 
         chosen, placed = _best(score, batch.jobs.tie_break[jobs])
         if batch.has_wide_jobs:
-            width = batch.jobs.width[jobs]
-            placed = fits.sum(axis=1) >= width
             width *= placed
             nodes = self._first_node[run].repeat(width) + _next_best(score, chosen, width)
         else:
@@ -87,7 +91,7 @@ def _best(score: Floats, tie_break: Floats) -> tuple[Ints, Bools]:
 
 def _next_best(score: Floats, chosen: Ints, width: Ints) -> Ints:
     """Each job's `width` best nodes. Ties go to the chosen node, then to those that follow it."""
-    node_count = score.shape[1]
-    distance = (np.arange(node_count) - chosen[:, None]) % node_count
-    ranking: Ints = (distance - node_count * np.floor(score)).argsort(axis=1)
+    from_chosen_on = np.arange(score.shape[1]) >= chosen[:, None]
+    preference = 2 * np.floor(score) + from_chosen_on
+    ranking: Ints = (-preference).argsort(axis=1, kind="stable")
     return ranking.take(ranges(row_starts(score), width))

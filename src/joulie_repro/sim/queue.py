@@ -89,11 +89,10 @@ class BackfillQueue(Queue):
         # A job is worth trying if it is new, or if its run has gained room since it was tried.
         self._worth_trying[cluster.waiting] = gained_room[self._run_of_job[cluster.waiting]]
         jobs = by_arrival(cluster.batch, np.concatenate([cluster.waiting, arrived]))
-        self._worth_trying[jobs] &= self._placement.has_cores_for(jobs)
 
         line = jobs
-        while line.size:
-            line = self._eligible(line)
+        while (line := self._eligible(line)).size:
+            self._worth_trying[line] &= self._placement.has_cores_for(line)
             run = self._run_of_job[line]
             oldest = run.searchsorted(run)
             can_move = self._worth_trying[line[oldest]]
@@ -109,10 +108,9 @@ class BackfillQueue(Queue):
         return jobs[started]
 
     def _eligible(self, jobs: Ints) -> Ints:
-        eligible = np.ones(jobs.size, dtype=bool)
         for rule in self._cluster.rules:
-            rule.hold_back(jobs, eligible)
-        return jobs[eligible]
+            jobs = rule.eligible(jobs)
+        return jobs
 
     def _backfill(self, line: Ints, oldest: Ints) -> None:
         """`oldest` gives, for each job in the line, the position of its run's oldest job."""

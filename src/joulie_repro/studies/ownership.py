@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from joulie_repro.errors import InputError
 from joulie_repro.experiment.api import simulate_in_detail
 from joulie_repro.kinds import CPU_SENSITIVITY, KINDS
 from joulie_repro.report.statistics import mean_estimate
@@ -20,11 +21,16 @@ EXAMPLE_JOBS = pd.DataFrame(
 ).assign(submit_s=0, cpu_s=3600)
 _OLD_NODES, _OLD_CORES = 8, 32
 _JOB_CORES, _JOBS_EACH = 4, 400
+_MOST_PPU = 16
 _RUN_S = 1800, 5400
 
 
 def shared_cluster(new_ppu: float) -> Scenario:
     """Each owner's node group has the owner's name, and as nearly as cores allow the same PPUs."""
+    if not 1 <= new_ppu <= _MOST_PPU:
+        raise InputError(
+            f"a new core is worth {new_ppu:g} old ones; give times that make it 1 to 16"
+        )
     new_cores = _JOB_CORES * math.ceil(_OLD_NODES * _OLD_CORES / new_ppu / _JOB_CORES)
     node = {"cpu": "epyc-9534"}
     old = {"name": "old", "count": _OLD_NODES, "cores": _OLD_CORES, "memory_gib": 128}

@@ -111,3 +111,9 @@ def test_a_frame_is_left_as_it_was():
     before = frame.copy()
     assert read_jobs(frame).table.index.tolist() == [0, 1]
     pd.testing.assert_frame_equal(frame, before)
+
+
+def test_dates_as_submit_times_are_refused():
+    jobs = pd.DataFrame({"submit_s": [1_700_000_000, 1_700_000_500], "cores": 4, "cpu_s": 100})
+    with pytest.raises(InputError, match="looks like a date"):
+        read_jobs(jobs)

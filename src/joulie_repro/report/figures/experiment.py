@@ -198,13 +198,7 @@ def _published_by_baseline(axes: Axes, published: pd.DataFrame, x: str, y: str) 
     for baseline, runs in published.groupby("baseline"):
         look: dict[str, Any] = {"marker": style.BASELINE_MARKER[str(baseline)], **_PUBLISHED}
         look["label"] = f"{baseline}, published"
-        axes.scatter(
-            runs[x],
-            runs[y],
-            s=45,
-            marker=marker,
-            **_PUBLISHED | {"label": f"{baseline}, published"},
-        )
+        axes.scatter(runs[x], runs[y], s=45, **look)
 
 
 def _seed_ratios(runs: pd.DataFrame) -> pd.DataFrame:

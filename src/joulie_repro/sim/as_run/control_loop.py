@@ -69,11 +69,12 @@ class ControlLoop:
 
         t, dt = np.zeros((2, unfinished.size))
         while np.count_nonzero(unfinished):
-            cluster.now_s, deadline_s = t, t + DEADLINE_S
+            cluster.set_time(t)
+            deadline_s = t + DEADLINE_S
             for rule in cluster.rules:
                 rule.before_placing()
 
-            arrived = cluster.arrivals.pop(just_after(t), most=api.calls_possible(t, deadline_s))
+            arrived = cluster.arrivals.pop(cluster.instant_end_s, api.calls_possible(t, deadline_s))
             now_s = api.call(per_run(arrived), t)
             unseen = np.concatenate([unseen, place(arrived)])
 
@@ -83,7 +84,7 @@ class ControlLoop:
             seen_s[unseen[seen]] = t[run_of_job[unseen[seen]]]
             cluster.work_s = cluster.work_s + dt * listed
 
-            finished = cluster.finish(np.where(listed, cluster.work_s, -1.0))
+            finished = cluster.finish(np.where(listed, just_after(cluster.work_s), -1.0))
             run, removed = run_of_job[finished], per_run(finished)
             unfinished -= removed
             now_s = api.call(removed, now_s)

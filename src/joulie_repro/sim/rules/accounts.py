@@ -22,8 +22,8 @@ class AccountLimits(Rule):
         self._cores = batch.jobs.demand[CORES] / 100
         self._cost = batch.nodes.limit_per_core[: batch.nodes_per_run]
 
-    def hold_back(self, jobs: Ints, eligible: Bools) -> None:
-        eligible &= self._cost.min() <= self._left_per_core(jobs)
+    def eligible(self, jobs: Ints) -> Ints:
+        return jobs[self._cost.min() <= self._left_per_core(jobs)]
 
     def restrict(self, jobs: Ints, fits: Bools) -> None:
         fits &= self._cost <= self._left_per_core(jobs)[:, None]

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
 
 
 class Rule:
-    """A rule overrides the hooks that it needs. A hook changes its last array in place."""
+    """A rule overrides the hooks that it needs. Most change their last array in place."""
 
     # Otherwise the clock stops at a finish only while jobs wait.
     watches_finishes = False
@@ -20,8 +20,9 @@ class Rule:
     def before_placing(self) -> None:
         """Act at this instant, once its finished jobs have gone."""
 
-    def hold_back(self, jobs: Ints, eligible: Bools) -> None:
-        """Strike out waiting jobs that may start nowhere for now, and so get no reservation."""
+    def eligible(self, jobs: Ints) -> Ints:
+        """The jobs that may start somewhere. The others get no reservation, and block nobody."""
+        return jobs
 
     def restrict(self, jobs: Ints, fits: Bools) -> None:
         """Strike out nodes, in `fits[job, node]`, that these jobs may not take."""

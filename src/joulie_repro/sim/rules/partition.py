@@ -6,7 +6,7 @@ from joulie_repro.arrays import Bools, Floats, Ints
 from joulie_repro.sim.batch import CORES
 from joulie_repro.sim.cluster import NO_ROOM, PROFILE, Cluster
 from joulie_repro.sim.rules.base import Rule
-from joulie_repro.sim.timing import just_after, multiple_after, multiple_from
+from joulie_repro.sim.timing import multiple_after, multiple_from
 
 
 def performance_rank(family: Ints) -> Ints:
@@ -31,7 +31,7 @@ class Partition(Rule):
 
     def before_placing(self) -> None:
         cluster = self.cluster
-        (runs,) = (self._next_s <= just_after(cluster.now_s)).nonzero()
+        (runs,) = (self._next_s <= cluster.instant_end_s).nonzero()
         if not runs.size:
             return
         running, at_rest = self._recompute(runs)

@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, rank_in_group
+from joulie_repro.arrays import Bools, Floats, Ints, rank_in_group, row_starts
 from joulie_repro.sim.batch import CORES
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.rules.base import Rule
-from joulie_repro.sim.timing import just_after
 
 
 class PackAndSleep(Rule):
@@ -18,60 +17,67 @@ class PackAndSleep(Rule):
         super().__init__(cluster)
         self._after_idle_s = after_idle_s
         self._wake_s = wake_s
-        self._all_cores = cluster.free[CORES].copy()
-        shape = self._all_cores.shape
-        self._asleep = np.zeros(shape, dtype=bool)
-        self._awake_from_s = np.zeros(shape)
+        shape = cluster.free[CORES].shape
+        self._all_cores = cluster.free[CORES, 0].copy()
+        self._awake_from_s = np.zeros(shape)  # infinite while a node is asleep
         self._idle_since_s = np.zeros(shape)
+
+        # With each run's nodes sorted by family, the spares are the first of each.
         self._family = cluster.batch.nodes.family[: shape[1]]
-        self._spare_positions = np.flatnonzero(rank_in_group(np.sort(self._family)) < spares)
+        (self._spare_places,) = (rank_in_group(np.sort(self._family)) < spares).nonzero()
+        self._first_node = row_starts(self._awake_from_s)[:, None]
 
     def rescore(self, jobs: Ints, score: Floats) -> None:
         """Prefer a node that is awake, then one that is waking; a busy one; then the fullest."""
-        run = self.cluster.batch.run_of_job[jobs]
-        powered = ~self._asleep[run]
-        awake = powered & (self._awake_from_s[run] <= self.cluster.now_s[run, None])
-        busy = self.cluster.free[CORES, run] < self._all_cores[run]
-        score[:] = 800 * awake + 400 * powered + 200 * busy + (100 - score)
+        cluster = self.cluster
+        run = cluster.batch.run_of_job[jobs]
+        awake_from_s = self._awake_from_s.take(run, axis=0)
+        busy = cluster.free[CORES].take(run, axis=0) < self._all_cores
+        np.subtract(100, score, out=score)
+        score[busy] += 200
+        score[awake_from_s < np.inf] += 400
+        score[awake_from_s <= cluster.now_s[run][:, None]] += 400
 
     def delay(self, jobs: Ints, start_s: Floats) -> None:
         batch = self.cluster.batch
-        self._wake(~self._idle())
         nodes = self.cluster.node[batch.allocations_of(jobs)]
+        self._wake(nodes)
         awake_s = batch.over_nodes(np.maximum, self._awake_from_s.take(nodes), jobs)
         np.maximum(start_s, awake_s, out=start_s)
 
     def after_placing(self, next_s: Floats) -> None:
-        now_s = self.cluster.now_s[:, None]
-        idle = self._idle()
-        spare = self._spares(idle)
-        self._wake(spare)
+        cluster = self.cluster
+        busy = cluster.free[CORES] < self._all_cores
+        spares = self._spares(busy)
+        self._wake(spares)
 
-        since_s = np.maximum(np.minimum(self._idle_since_s, now_s), self._awake_from_s)
-        self._idle_since_s = np.where(idle, since_s, np.inf)
-        sleep_s = np.where(spare | self._asleep, np.inf, self._idle_since_s + self._after_idle_s)
-        due = sleep_s <= just_after(now_s)
-        self._switch(due)
-        sleep_s[due] = np.inf
+        since_s = np.minimum(self._idle_since_s, cluster.now_s[:, None])
+        since_s[busy] = np.inf
+        self._idle_since_s = np.maximum(since_s, self._awake_from_s)
+        sleep_s = self._idle_since_s + self._after_idle_s
+        sleep_s.put(spares, np.inf)
+
+        (due,) = (sleep_s <= cluster.instant_end_s[:, None]).ravel().nonzero()
+        if due.size:
+            self._awake_from_s.put(due, np.inf)
+            cluster.journal.switch_sleep(due, cluster.now_s)
+            sleep_s.put(due, np.inf)
         np.minimum(next_s, sleep_s.min(axis=1), out=next_s)
 
-    def _idle(self) -> Bools:
-        return np.asarray(self.cluster.free[CORES] == self._all_cores)
+    def _spares(self, busy: Bools) -> Ints:
+        """The first idle nodes of each family, taking those that are not asleep before the rest.
 
-    def _spares(self, idle: Bools) -> Bools:
-        """The first idle nodes of each family, taking those that are powered before the others."""
-        unsuitability = self._asleep + 2 * ~idle
+        Where a family has too few idle nodes, busy ones make up the number, to no effect.
+        """
+        unsuitability = np.where(busy, 2, self._awake_from_s == np.inf)
         ranking = (3 * self._family + unsuitability).argsort(axis=1, kind="stable")
-        spare = np.zeros_like(idle)
-        spare[self.cluster.batch.runs[:, None], ranking[:, self._spare_positions]] = True
-        return spare & idle
+        return np.ravel(self._first_node + ranking.take(self._spare_places, axis=1))
 
-    def _wake(self, needed: Bools) -> None:
-        waking = needed & self._asleep
-        np.copyto(self._awake_from_s, self.cluster.now_s[:, None] + self._wake_s, where=waking)
-        self._switch(waking)
-
-    def _switch(self, nodes: Bools) -> None:
-        if np.count_nonzero(nodes):
-            self._asleep ^= nodes
-            self.cluster.journal.switch_sleep(np.flatnonzero(nodes), self.cluster.now_s)
+    def _wake(self, nodes: Ints) -> None:
+        cluster = self.cluster
+        asleep = nodes[self._awake_from_s.take(nodes) == np.inf]
+        if asleep.size:
+            asleep = np.unique(asleep)
+            run = asleep // cluster.batch.nodes_per_run
+            self._awake_from_s.put(asleep, cluster.now_s[run] + self._wake_s)
+            cluster.journal.switch_sleep(asleep, cluster.now_s)

@@ -27,7 +27,7 @@ TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
-LATEST_FIRST_SUBMIT_S = 3e8  # about ten years
+LATEST_FIRST_SUBMIT_S = 1.2e9  # as seconds since 1970, the year 2008
 THOUSANDS = r"\s*[1-9]\d{0,2}[.,]\d{3}\s*"
 
 
@@ -121,12 +121,11 @@ def _with_decimal_points(cells: pd.DataFrame, delimiter: str) -> pd.DataFrame:
 
 def _job_log(cells: pd.DataFrame, notes: list[str]) -> JobLog:
     table = checked(pd.DataFrame({column: _parse(cells[column]) for column in cells.columns}))
-    submit_s = table["submit_s"]
-    refuse(
-        submit_s,
-        (submit_s == submit_s.min()) & (submit_s > LATEST_FIRST_SUBMIT_S),
-        "that looks like a date, and the run starts at 0, so subtract it from every submit_s",
-    )
+    if (first_s := table["submit_s"].min()) > LATEST_FIRST_SUBMIT_S:
+        raise InputError(
+            f"the first submit_s is {first_s:.0f}, which looks like a date; a run starts at 0, "
+            "so subtract it from every submit_s"
+        )
     runs = (table["cpu_s"] + table["gpu_s"] > 0).to_numpy()
     skipped = {} if runs.all() else {NO_TIME: cells.index[~runs].tolist()}
     if "gpu_s" not in cells and table["gpus"].any():
