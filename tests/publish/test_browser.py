@@ -3,14 +3,14 @@
 import os
 import shutil
 import socket
-import subprocess
-import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
 
+import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
+from manual import follow
 from playwright.sync_api import sync_playwright
 
 from joulie_repro.publish import build
@@ -106,10 +106,24 @@ def faults_on_screen(path, browser):
     return faults
 
 
-def test_the_book_with_new_seeds_has_no_fault(browser, tmp_path):
-    command = [sys.executable, "-c", "from joulie_repro.cli import main; main()", "build"]
-    subprocess.run([*command, "--seeds", "101-110", "--out", tmp_path], check=True)
-    assert faults_in(tmp_path / "html", browser) == []
+def test_the_books_of_the_rerun_tutorial_and_the_readme_have_no_fault(browser, tmp_path):
+    html = tmp_path / "_build" / "html"
+    table = html / "tables" / "h100" / "per-seed-energy.csv"
+    follow("book/tutorials/rerun.md", tmp_path)
+    assert faults_in(html, browser) == []
+    assert list(pd.read_csv(table)["Seed"].unique()) == list(range(101, 111))
+    assert "were never published" in (html / "notebooks" / "h100.html").read_text(encoding="utf-8")
+    lower_cap = pd.read_csv(
+        tmp_path / "lower-cap" / "html" / "tables" / "h100" / "configuration.csv"
+    )
+    changed = lower_cap.set_index("Key")["Value"][["policy.gpu_eco_cap", "workload.jobs"]]
+    assert changed.tolist() == ["0.5", "800"]
+    assert "seeds 4–6" in (tmp_path / "h100-new.ipynb").read_text(encoding="utf-8")
+
+    printed = follow("README.md", tmp_path)
+    assert f"\n{html / 'index.html'}\n" in f"\n{printed}"
+    assert list(pd.read_csv(table)["Seed"].unique()) == [1, 2, 3]
+    assert len([*html.glob("figures/h*/*.png"), *html.glob("figures/cpu-only/*.png")]) == 22
 
 
 def test_awkward_content_has_no_fault_and_bad_maths_has(browser, source):

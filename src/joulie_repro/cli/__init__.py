@@ -28,7 +28,7 @@ for command in (
     studies.bill,
     book.copy,
 ):
-    app.command(cls=book.WithPairs)(command)
+    app.command(cls=book.WithPairs if command is book.build else None)(command)
 
 
 def main() -> None:

@@ -2,29 +2,32 @@
 
 import sys
 from collections.abc import Mapping
+from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Context, Exit, Option
+from typer import Argument, Exit, Option
 from typer.core import TyperCommand
 
 from joulie_repro.cli import options
+from joulie_repro.errors import InputError
 
 Folder = Annotated[Path, Option(metavar="DIR", help="The book is DIR/html/index.html.")]
 
 
 class WithPairs(TyperCommand):
-    """Lets `-p` take two values and be repeated, which an annotation cannot say."""
+    """Reads `-p NAME VALUE` as `-p NAME=VALUE`: Typer cannot repeat an option of two values."""
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        for option in self.params:
-            if "-p" in option.opts:
-                option.nargs = 2
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        joined, rest = [], iter(args)
+        for argument in rest:
+            joined.append(argument)
+            if argument == "-p":
+                joined.append("=".join(islice(rest, 2)))
+        return super().parse_args(ctx, joined)
 
 
 def build(
-    context: Context,
     out: Folder = Path("_build"),
     seeds: Annotated[str | None, Option(metavar="S", help=options.SEEDS_HELP)] = None,
     repeats: Annotated[int | None, Option(metavar="N", help="Tie-breaks for each seed.")] = None,
@@ -46,8 +49,12 @@ def build(
     """
     named = {"seeds": seeds, "repeats": repeats, "model": model}
     parameters = {name: value for name, value in named.items() if value is not None}
-    pairs = context.params["parameter"] or []  # as parsed, before Typer makes each pair one text
-    print(_build(out, parameters | dict(pairs), source, only))
+    for pair in parameter or []:
+        name, has_value, value = pair.partition("=")
+        if not has_value:
+            raise InputError(f"-p {name} has no value; write it like -p gpu_eco_cap 0.7")
+        parameters[name] = value
+    print(_build(out, parameters, source, only))
 
 
 def what_if(

@@ -47,7 +47,7 @@ class Placement:
         left, fits = self._fit(jobs, run)
         if batch.has_wide_jobs:
             width = batch.jobs.width[jobs]
-            enough = fits.sum(axis=1) >= width
+            enough: Bools = fits.sum(axis=1) >= width
             if not np.count_nonzero(enough):
                 return enough
             fits &= enough[:, None]

@@ -23,7 +23,7 @@ class AccountLimits(Rule):
         self._cost = batch.nodes.limit_per_core[: batch.nodes_per_run]
 
     def eligible(self, jobs: Ints) -> Ints:
-        return jobs[self._cost.min() <= self._left_per_core(jobs)]
+        return np.asarray(jobs[self._cost.min() <= self._left_per_core(jobs)])
 
     def restrict(self, jobs: Ints, fits: Bools) -> None:
         fits &= self._cost <= self._left_per_core(jobs)[:, None]

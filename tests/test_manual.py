@@ -1,0 +1,87 @@
+"""The README and the book's guides do what they say. `test_browser.py` follows two more pages."""
+
+import re
+
+import nbformat
+import pandas as pd
+import pytest
+from bs4 import BeautifulSoup
+from manual import blocks, follow
+from support import ROOT
+
+from joulie_repro import build, simulate
+from joulie_repro.workload.logs import SACCT_COMMAND
+
+FOLLOWED = {
+    "README.md",
+    "book/tutorials/read.md",
+    "book/tutorials/rerun.md",
+    "book/tutorials/ci.md",
+    "book/tutorials/own-cluster.md",
+    "book/guide/scale-out.md",
+    "book/reference/job-files.md",
+}
+
+
+def text_of(page):
+    return (ROOT / page).read_text(encoding="utf-8")
+
+
+def test_every_page_with_an_example_is_followed():
+    pages = [path.relative_to(ROOT).as_posix() for path in (ROOT / "book").rglob("*.md")]
+    assert {page for page in ["README.md", *pages] if blocks(page)} == FOLLOWED
+
+
+def test_a_referee_checks_a_number(tmp_path):
+    printed = follow("book/tutorials/read.md", tmp_path)
+    assert "Passed." in printed
+    assert "h100 under documented" in printed
+
+
+def test_the_notebooks_are_checked_and_refreshed(tmp_path):
+    assert " passed" in follow("book/tutorials/ci.md", tmp_path)
+    errata = "notebooks/errata.ipynb"
+    assert (tmp_path / errata).read_bytes() == (ROOT / errata).read_bytes()
+
+
+def test_an_operator_goes_from_sacct_to_an_answer(tmp_path):
+    printed = follow("book/tutorials/own-cluster.md", tmp_path)
+    assert "used 60 of 60 rows" in printed
+    assert len(re.findall("The best setting|No cap pays", printed)) == 2
+    assert len(pd.read_csv(tmp_path / "bill.csv")) == 60
+    assert (tmp_path / "_what-if" / "html" / "figures" / "what-if" / "pareto.png").exists()
+
+
+def test_work_is_scaled_out(tmp_path):
+    pytest.importorskip("distributed")
+    assert "srun dask worker tcp://127.0.0.1" in follow("book/guide/scale-out.md", tmp_path)
+    assert len(pd.read_csv(tmp_path / "runs.csv")) == 600
+
+
+@pytest.mark.parametrize("page", ["book/tutorials/own-cluster.md", "book/reference/job-files.md"])
+def test_the_sacct_command_is_the_one_that_errors_suggest(page):
+    assert blocks(page)[0][1].startswith(SACCT_COMMAND)
+
+
+def test_every_result_column_is_described():
+    site = "site.price_per_kwh=1,site.co2_kg_per_kwh=1,workload.jobs=5"
+    rows = re.findall(r"^\| (`.*?) \|", text_of("book/reference/results.md"), re.MULTILINE)
+    assert set(re.findall(r"`(\w+)`", " ".join(rows))) == set(simulate("h100", settings=site))
+
+
+def test_the_readme_gives_the_landing_pages_finding():
+    cells = nbformat.read(ROOT / "notebooks" / "findings.ipynb", as_version=4).cells
+    finding = next(cell.outputs[0].data["text/markdown"] for cell in cells if cell.get("outputs"))
+    assert " ".join(finding.split()) in " ".join(text_of("README.md").split())
+
+
+def test_users_names_stay_text_on_the_what_if_page(tmp_path):
+    name = r"=<img src=x> $\nosuch$ {doc}`x`"
+    node = '{name = "<b>$n$</b>", count = 2, cpu = "epyc-9655", cores = 8}'
+    (tmp_path / "c.toml").write_text(f"name = '{name}'\nnodes = [{node}]")
+    (tmp_path / "j.csv").write_text("submit_s,cores,cpu_s,<script>\n0,4,100,x\n")
+    files = {"scenario": tmp_path / "c.toml", "jobs": tmp_path / "j.csv", "caps": "0.8"}
+    html = build(tmp_path / "out", files, only="what-if").parent
+    page = BeautifulSoup((html / "notebooks" / "what-if.html").read_bytes(), "html.parser").article
+    assert f"Cluster {name}:" in page.text
+    assert page.select("img[src=x], script, .math") == []
