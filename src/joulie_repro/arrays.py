@@ -37,9 +37,21 @@ def group_starts(keys: Ints | Floats) -> Bools:
     return starts
 
 
+def first_in_group(keys: Ints) -> Ints:
+    """For each element of a sorted array, the position of the first with the same value."""
+    return keys.searchsorted(keys)
+
+
 def rank_in_group(keys: Ints) -> Ints:
     """How many earlier elements of a sorted array have the same value."""
-    return np.arange(keys.size) - keys.searchsorted(keys)
+    return np.arange(keys.size) - first_in_group(keys)
+
+
+def order_by(group: Ints, group_count: int, time_s: Floats) -> Ints:
+    """The order that sorts by group, numbered from 0, and then by time."""
+    by_time = time_s.argsort()
+    narrow = group[by_time].astype(np.min_scalar_type(group_count))  # these sort in linear time
+    return np.asarray(by_time[narrow.argsort(kind="stable")])
 
 
 def ratio(numerator: Floats, denominator: Floats | Ints, otherwise: float = 0.0) -> Floats:

@@ -15,7 +15,6 @@ from joulie_repro.hardware import Cpu, Gpu, NodeGroup
 from joulie_repro.scenario import Scenario
 from joulie_repro.schema import Table
 
-_BOUNDS = {"minimum": "≥", "exclusiveMinimum": ">", "maximum": "≤"}
 _TYPES = {"integer": "whole number", "string": "text", "boolean": "true or false", "array": "list"}
 
 
@@ -106,13 +105,13 @@ def _allowed(schema: dict[str, Any]) -> str:
     schema = schema | schema.get("anyOf", [{}])[0]
     if "enum" in schema or "const" in schema:
         return ", ".join(map(_toml, schema.get("enum") or [schema["const"]]))
-    bounds = [
-        f"{sign}\N{NO-BREAK SPACE}{schema[key]:,.12g}"
-        for key, sign in _BOUNDS.items()
-        if key in schema
-    ]
+    low, high = schema.get("minimum", schema.get("exclusiveMinimum")), schema.get("maximum")
+    bounds = []
+    if low is not None:
+        start = f"{'from' if 'minimum' in schema else 'above'} {low:,.12g}"
+        bounds = [start if high is None else f"{start} to {high:,.12g}"]
     kind = "table" if schema["type"] == "object" else _TYPES.get(schema["type"])
-    return ", ".join(filter(None, [kind, *bounds]))
+    return " ".join(filter(None, [kind, *bounds]))
 
 
 def _document(name: str, item: Any) -> str:

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 from pydantic import Field, model_validator
 
@@ -12,7 +12,8 @@ from joulie_repro.limits import MAX_JOBS, MAX_NODES
 from joulie_repro.schema import Seconds, Share, Table, Watts
 
 Cap = Annotated[float, Field(ge=0.05, le=1)]
-MODELS = ("as-run", "documented", "power-limit")
+Model = Literal["as-run", "documented", "power-limit"]
+MODELS: tuple[str, ...] = get_args(Model)
 
 
 class Workload(Table):
@@ -161,7 +162,7 @@ class Scenario(Table):
     """Version of the file format."""
     name: str = Field(default="scenario", max_length=200)
     """The name to print. Unset, it is the file's."""
-    model: Literal["as-run", "documented", "power-limit"] = "power-limit"
+    model: Model = "power-limit"
     """The power model."""
     time_scale: float = Field(default=1, ge=0.001, le=1e6)
     """Real seconds that one second of the run stands for."""

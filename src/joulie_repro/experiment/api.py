@@ -180,8 +180,7 @@ def _backfilling(scenario: Scenario) -> Scenario:
 
 def _run(plan: Plan, workers: int | None, scheduler: str | None) -> dict[str, pd.DataFrame]:
     cases, case_numbers = plan.cases()
-    rough_seconds = plan.rough_seconds(cases)
-    with open_pool(workers, scheduler, rough_seconds) as pool:
+    with open_pool(workers, scheduler, plan.useful_workers(cases)) as pool:
         tasks = plan.tasks(cases, pool.workers)
-        results = pool.run(tasks, show_progress=rough_seconds > _LONG_S)
+        results = pool.run(tasks, show_progress=plan.rough_seconds(cases) > _LONG_S)
     return label_tables(plan, case_numbers, tasks, results)

@@ -18,7 +18,6 @@ from joulie_repro.experiment.task import Task
 from joulie_repro.limits import MAX_WORKERS
 
 T = TypeVar("T")
-_WORTH_A_WORKER_S = 1.0  # less work than this is done before a process has started
 
 
 @dataclass(frozen=True)
@@ -37,13 +36,13 @@ class Pool:
 
 
 @contextmanager
-def open_pool(workers: int | None, scheduler: str | None, rough_seconds: float) -> Iterator[Pool]:
+def open_pool(workers: int | None, scheduler: str | None, useful_workers: int) -> Iterator[Pool]:
     if workers is not None and scheduler:
         raise InputError("give either workers or a scheduler, not both")
     if workers is not None and not 1 <= workers <= MAX_WORKERS:
         raise InputError(f"workers is {workers}; give a number from 1 to {MAX_WORKERS}")
     if workers is None:
-        workers = min(loky.cpu_count(), max(1, int(rough_seconds / _WORTH_A_WORKER_S)))
+        workers = min(loky.cpu_count(), useful_workers)
     if scheduler or workers > 1:
         with _dask_pool(scheduler) if scheduler else _local_pool(workers) as pool:
             yield pool

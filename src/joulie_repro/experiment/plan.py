@@ -24,6 +24,7 @@ BATCH_BYTES = 450 * 2**20
 _MOST_RUNS_PER_BATCH = 750  # beyond this, a batch's arrays only fall out of the cache
 # Rough costs, which decide only how the work is divided.
 _BYTES_PER_JOB, _BYTES_PER_ALLOCATION, _BYTES_PER_NODE = 400, 150, 400
+_WORTH_A_WORKER_S = 1.0
 _SECONDS_PER_STEP, _SECONDS_PER_JOB = 1e-4, 1.5e-6
 
 
@@ -76,6 +77,11 @@ class Plan:
                 cases.append(case)
             numbers.append(number_of[key])
         return cases, numbers
+
+    def useful_workers(self, cases: list[Case]) -> int:
+        """How many processes the work could keep busy for longer than they take to start."""
+        runs = len(cases) * len(self.seeds) * self.repeats
+        return max(1, min(runs, int(self.rough_seconds(cases) / _WORTH_A_WORKER_S)))
 
     def rough_seconds(self, cases: list[Case]) -> float:
         steps = sum({case.shape: self._job_count(case.scenario) for case in cases}.values())

@@ -188,7 +188,8 @@ def _causes(repeats: int) -> Iterator[Claim]:
     )
     cpu_only = Ablation("cpu-only", PUBLISHED_SEEDS, repeats)
     limited_s, unlimited_s = (
-        runs["wall_s"].mean() for runs in (cpu_only.without(), cpu_only.without("api_calls_per_s"))
+        seed_means(runs, "wall_s")["A"].mean()
+        for runs in (cpu_only.without(), cpu_only.without("api_calls_per_s"))
     )
     left_pct = paired_change(cpu_only.without("phantom_load_per_pod"), "B").value
     kwh = seed_means(published_runs("cpu-only"))
@@ -196,7 +197,8 @@ def _causes(repeats: int) -> Iterator[Claim]:
     yield Claim(
         "01",
         "Eco nodes save energy at no cost in time, and B is the more predictable.",
-        f"A run takes {limited_s:,.0f} s with the API rate limit and {unlimited_s:,.0f} s without. "
+        f"Baseline A takes {limited_s:,.0f} s with the API rate limit "
+        f"and {unlimited_s:,.0f} s without. "
         f"Without phantom_load_per_pod, B {energy_effect(left_pct)}. In the report's own table B "
         f"saves {span(saved_pct['B'])}% by seed, and C {span(saved_pct['C'])}%.",
         _verdict(

@@ -23,7 +23,7 @@ def inputs(result: WhatIf) -> str:
         f"Without caps the jobs use {uncapped['energy_kwh']:,.0f} kWh, of which "
         f"{uncapped['idle_kwh']:,.0f} kWh is idle power",
     ]
-    return "\n".join(f"- {literal(line)}" for line in lines)
+    return "This rests on:\n\n" + "\n".join(f"- {literal(line)}" for line in lines)
 
 
 def answer(result: WhatIf) -> str:
@@ -43,13 +43,14 @@ def front_table(result: WhatIf) -> pd.DataFrame:
         "gpu_cap": "GPU cap",
         "eco_nodes": "Eco nodes",
         "saved_pct": "Energy saved (%)",
+        "least_saved_pct": "95% low",
         "slowdown_change_pct": "Slowdown (%)",
-        "mean_wait_s": "Mean wait (s)",
         "p95_wait_s": "95th pct. wait (s)",
         "on_front": "On the front",
         "pays": "Pays",
     }
     table = result.settings.sort_values("saved_pct", ascending=False, kind="stable")
+    table["least_saved_pct"] = -table["window_energy_change_high"]
     return table[list(columns)].rename(columns=columns)
 
 

@@ -36,10 +36,10 @@ def load_threshold(load: float) -> str:
     return "at no load" if math.isnan(load) else f"above a load of {load:.2f}"
 
 
-def span(values: Iterable[float], digits: int = 1) -> str:
+def span(values: Iterable[float], digits: int = 1, signed: bool = False) -> str:
     """The least and the greatest, such as "1.6 to 12.6"."""
     ordered = sorted(values)
-    ends = dict.fromkeys(number(value, digits) for value in (ordered[0], ordered[-1]))
+    ends = dict.fromkeys(number(value, digits, signed) for value in (ordered[0], ordered[-1]))
     return " to ".join(ends)
 
 

@@ -33,7 +33,7 @@ class Cluster:
         # except in the as-run control loop.
         self.set_time(np.zeros(batch.runs.size))
         self.work_s = self.now_s
-        self.waiting = NONE
+        self.waiting = NONE  # the jobs that have arrived and not started, of all runs
         self._started_count = np.zeros_like(batch.runs)
         self.capped = np.zeros(batch.nodes.family.size, dtype=bool)
 
@@ -42,7 +42,7 @@ class Cluster:
         self._row_start = np.arange(len(self.free))[:, None] * self.capped.size
         # [resource, run]: the most that is free on any node that gained room while jobs waited
         self.new_room = np.full(self.free.shape[:2], NO_ROOM, dtype=np.int32)
-        self.node = np.full(batch.job_of_allocation.size, -1)
+        self.node = np.full(batch.job_of_allocation.size, -1)  # of each allocation
 
         job_count = batch.run_of_job.size
         self.start_s = np.full(job_count, np.inf)
@@ -51,7 +51,7 @@ class Cluster:
 
     def set_time(self, now_s: Floats) -> None:
         self.now_s = now_s
-        self.instant_end_s = just_after(now_s)
+        self.instant_end_s = just_after(now_s)  # whatever is due by then is due now
 
     def occupy(self, allocations: Ints, nodes: Ints) -> None:
         """Take room on nodes. The jobs then need to be started."""

@@ -5,12 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints, group_starts, ratio
+from joulie_repro.arrays import Floats, Ints, group_starts, order_by, ratio
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.log import Log
 from joulie_repro.sim.power import Power
 from joulie_repro.sim.service import service_metrics
-from joulie_repro.sim.timeline import stable_order
 
 _JOULES_PER_KWH = 3.6e6
 _MICROWATTS = 1e6  # whole microwatts add up exactly, in any order
@@ -106,8 +105,7 @@ class Reading:
     @cached_property
     def _rows_in_time_order(self) -> tuple[Ints, Ints]:
         """Rows by run and time, and the places in that order after which the total lasts."""
-        by_time = self._timeline.start_s.argsort()
-        order = by_time[stable_order(self._run[by_time], len(self.runs))]
+        order = order_by(self._run, len(self.runs), self._timeline.start_s)
         run, start_s = self._run[order], self._timeline.start_s[order]
         ends_run = np.roll(group_starts(run), -1)
         lasting = ends_run | (np.roll(start_s, -1) - start_s > _SHORTEST_PEAK_S)

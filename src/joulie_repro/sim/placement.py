@@ -29,8 +29,8 @@ class Placement:
         """Those of the jobs that would fit now, each taken alone."""
         batch, cluster = self._batch, self._cluster
         if jobs.size > _LONG_QUEUE * batch.runs.size:
-            most_free = cluster.free[CORES].max(axis=1)
-            jobs = jobs[cluster.need[CORES][jobs] <= most_free[batch.run_of_job[jobs]]]
+            most_free = cluster.free.max(axis=2).take(batch.run_of_job[jobs], axis=1)
+            jobs = jobs[(cluster.need.take(jobs, axis=1) <= most_free).all(axis=0)]
 
         has_room = np.empty(jobs.size, dtype=bool)
         step = 1 + _CELLS_AT_ONCE // batch.nodes_per_run

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Ints, group_starts
+from joulie_repro.arrays import NONE, Ints, first_in_group, group_starts
 from joulie_repro.sim.batch import CORES, Batch
 from joulie_repro.sim.cluster import NO_ROOM, Cluster
 from joulie_repro.sim.placement import Placement
@@ -90,11 +90,11 @@ class BackfillQueue(Queue):
         self._worth_trying[cluster.waiting] = gained_room[self._run_of_job[cluster.waiting]]
         jobs = by_arrival(cluster.batch, np.concatenate([cluster.waiting, arrived]))
 
+        # Start each run's oldest jobs until its oldest cannot start, and then backfill.
         line = jobs
         while (line := self._eligible(line)).size:
             self._worth_trying[line] &= self._placement.has_cores_for(line)
-            run = self._run_of_job[line]
-            oldest = run.searchsorted(run)
+            oldest = first_in_group(self._run_of_job[line])
             can_move = self._worth_trying[line[oldest]]
             if not np.count_nonzero(can_move):
                 self._backfill(line, oldest)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, group_starts
+from joulie_repro.arrays import Bools, Floats, Ints, group_starts, order_by
 from joulie_repro.sim.log import Log
 
 # Loads are rounded to multiples of this, so that their sums are exact: a node's load returns to
@@ -24,8 +24,7 @@ class Timeline:
         moments["sleep"] = log.sleep_switches.node, log.sleep_switches.time_s
         node, time_s = (np.concatenate(column) for column in zip(*moments.values(), strict=True))
 
-        by_time = time_s.argsort()
-        order = by_time[stable_order(node[by_time] - log.nodes.start, len(log.nodes))]
+        order = order_by(node - log.nodes.start, len(log.nodes), time_s)
         node, time_s = node[order], time_s[order]
         starts_row = group_starts(node) | group_starts(time_s)
         (first_moments,) = starts_row.nonzero()
@@ -56,8 +55,3 @@ class Timeline:
         so_far = switches.cumsum()
         on_earlier_nodes = (so_far - switches)[self.first_row]
         return np.asarray((so_far - on_earlier_nodes) & 1, dtype=bool)
-
-
-def stable_order(keys: Ints, key_count: int) -> Ints:
-    """A stable argsort of keys from 0 to `key_count`. Narrow integers sort in linear time."""
-    return keys.astype(np.min_scalar_type(key_count)).argsort(kind="stable")

@@ -1,37 +1,59 @@
 """Figures on where the savings come from, and how sure they are."""
 
-from collections.abc import Sequence
-
 import numpy as np
 import pandas as pd
 import seaborn as sns
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from joulie_repro.experiment.api import Details
+from joulie_repro.experiment.case import BASELINES
 from joulie_repro.report.ablation import FACTORS
 from joulie_repro.report.figures import style
 from joulie_repro.report.wording import number
 
 
 def four_views(views: pd.DataFrame) -> Figure:
-    figure, each = style.panels(3, height_in=3.6, sharey=True, sharex=True)
+    """The axis suits the estimates, so the widest intervals run off it."""
+    figure, each = style.panels(3, height_in=3.2, sharey=True, sharex=True)
     for axes, (experiment, rows) in zip(each, views.groupby("experiment", sort=False), strict=True):
-        _b_and_c(axes, rows, "view", ["saved_pct", "low", "high"])
-        axes.set(title=str(experiment))
-        for row, (b, c) in enumerate(rows["saved_pct"].to_numpy().reshape(-1, 2)):
-            for value, shift in ((b, -0.32), (c, 0.35)):
-                axes.text(value, row + shift, number(value), ha="center", va="center", size=7.5)
+        for baseline, offset in (("B", -0.19), ("C", 0.19)):
+            estimates = rows.loc[
+                rows["baseline"] == baseline, ["saved_pct", "low", "high"]
+            ].to_numpy()
+            y, colour = (
+                np.arange(len(estimates), dtype=float) + offset,
+                style.BASELINE_COLOUR[baseline],
+            )
+            label = f"{baseline}, {BASELINES[baseline]}"
+            axes.barh(y, estimates[:, 0], height=0.36, color=colour, label=label)
+            style.intervals(axes, y, estimates, color="black", linewidth=0.8)
+            for row, saved_pct in zip(y, estimates[:, 0], strict=True):
+                axes.text(
+                    1.02,
+                    row,
+                    number(saved_pct),
+                    va="center",
+                    size=8.5,
+                    transform=axes.get_yaxis_transform(),
+                )
+        style.label_rows(axes, rows["view"].unique().tolist())
+        reach = 1.25 * views["saved_pct"].abs().max()
+        axes.set(title=str(experiment), xlim=(-reach, reach))
     each[1].set(xlabel="Energy saved against no controller (%)")
     style.legend_below(figure)
     return figure
 
 
-def effects(table: pd.DataFrame) -> Figure:
-    rows = table.rename(columns={"Baseline": "baseline"})
+def effects(rows: pd.DataFrame) -> Figure:
     figure, each = style.panels(rows["Scenario"].nunique(), height_in=2.8, sharey=True, sharex=True)
     for axes, (scenario, some) in zip(each, rows.groupby("Scenario", sort=False), strict=True):
-        _b_and_c(axes, some, "Model", ["Energy (%)", "95% low", "95% high"])
+        for baseline, offset in (("B", -0.12), ("C", 0.12)):
+            estimates = some.loc[
+                some["Baseline"] == baseline, ["Energy (%)", "95% low", "95% high"]
+            ]
+            y = np.arange(len(estimates), dtype=float) + offset
+            style.intervals(axes, y, estimates.to_numpy(), **style.point_style(baseline))
+        style.label_rows(axes, some["Model"].unique().tolist())
         axes.set(title=str(scenario))
     each[len(each) // 2].set(xlabel="Change in energy against A (%)")
     style.legend_below(figure)
@@ -50,7 +72,7 @@ def waterfall(steps: "pd.Series[float]") -> Figure:
         axes.annotate(number(points), end, (4, 0), textcoords="offset points", va="center")
     style.label_rows(axes, ["replicated saving", *shares.index, "what remains"])
     axes.use_sticky_edges = False
-    axes.margins(x=0.07)
+    axes.margins(x=0.09)
     axes.set(xlabel="Energy saved by B against A (percentage points)", title=str(steps.name))
     return figure
 
@@ -131,17 +153,3 @@ def triples(changes: pd.DataFrame) -> Figure:
     axes.axvline(0, color=style.GREY, linewidth=0.8)
     axes.set(xlabel="Change in energy, B against A, over three seeds (%)", ylabel="")
     return figure
-
-
-def _b_and_c(axes: Axes, rows: pd.DataFrame, by: str, estimate: Sequence[str]) -> None:
-    names = {"B": "B, static partition", "C": "C, queue-aware partition"}
-    for (baseline, name), offset in zip(names.items(), (-0.12, 0.12), strict=True):
-        some = rows[rows["baseline"] == baseline]
-        look = style.point_style(baseline) | {"label": name}
-        style.intervals(
-            axes,
-            np.arange(len(some), dtype=float) + offset,
-            some[list(estimate)].to_numpy(),
-            **look,
-        )
-    style.label_rows(axes, rows[by].unique().tolist())

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, ranges
+from joulie_repro.arrays import Bools, Floats, Ints, first_in_group, order_by, ranges, row_starts
 from joulie_repro.sim.cluster import PROFILE, Cluster
 from joulie_repro.sim.rules.base import Rule
 from joulie_repro.sim.timing import just_after
@@ -25,30 +25,16 @@ class Reservation(Rule):
         job = batch.job_of_allocation[running]
         end_s = cluster.start_s[job] + batch.jobs.requested_s[job]
         ready_s = self._ready_times(oldest, running, end_s)
-        allowed = np.ones(ready_s.shape, dtype=bool)
-        for rule in cluster.rules:
-            rule.restrict(oldest, allowed)
-        ready_s[~allowed] = np.inf
-
-        # The job starts once `width` nodes are ready. If more are by then, it takes those that
-        # were busy longest, which leaves the nodes that are free now for other jobs.
-        by_readiness = ready_s.argsort(axis=1, kind="stable")
-        rows = np.arange(runs.size)
-        start_s = np.maximum(cluster.now_s[runs], ready_s[rows, by_readiness[rows, width - 1]])
-        ready_count = (ready_s <= start_s[:, None]).sum(axis=1)
-        reserved = by_readiness.take(
-            ranges(rows * batch.nodes_per_run + ready_count - width, width)
-        )
-
+        start_s, reserved = _earliest_nodes(ready_s, width, cluster.now_s[runs])
         self._start_s = np.full(batch.runs.size, np.inf)
         self._start_s[runs] = just_after(start_s)
+
+        # What will be free by then, less what the oldest job will take.
         self._spare = cluster.free.copy()
-        cluster.transfer(
-            np.add, self._spare, running[end_s <= self._start_s[batch.run_of_job[job]]]
-        )
-        self._spare[:PROFILE, runs.repeat(width), reserved] -= cluster.need[
-            :PROFILE, oldest.repeat(width)
-        ]
+        ended = running[end_s <= self._start_s[batch.run_of_job[job]]]
+        cluster.transfer(np.add, self._spare, ended)
+        taken = cluster.need[:PROFILE].take(oldest.repeat(width), axis=1)
+        self._spare[:PROFILE, runs.repeat(width), reserved] -= taken
 
     def restrict(self, jobs: Ints, fits: Bools) -> None:
         spare = self._spare.take(self.cluster.batch.run_of_job[jobs], axis=1)
@@ -69,18 +55,39 @@ class Reservation(Rule):
         cluster, batch = self.cluster, self.cluster.batch
         runs = batch.run_of_job[oldest]
         missing = cluster.need.take(oldest, axis=1)[:, :, None] - cluster.free.take(runs, axis=1)
-        ready_s = np.where(missing.max(axis=0) > 0, np.inf, 0.0)
+        lacks_room = missing.max(axis=0) > 0
+        allowed = missing[PROFILE] <= 0
+        for rule in cluster.rules:
+            rule.restrict(oldest, allowed)
+        ready_s = np.where(allowed & ~lacks_room, 0.0, np.inf)
+
+        # `cell` is each allocation's node, as a place in `ready_s`.
+        offset = np.zeros(batch.runs.size, dtype=np.int64)
+        offset[runs] = (runs - np.arange(runs.size)) * batch.nodes_per_run
+        cell = cluster.node[running]
+        cell -= offset[cell // batch.nodes_per_run]
+        (useful,) = (allowed & lacks_room).take(cell).nonzero()
+        order = useful[order_by(cell[useful], ready_s.size, end_s[useful])]
 
         # Release each node's allocations in order, until they make up what is missing there.
-        order = np.lexsort((end_s, cluster.node[running]))
-        running, end_s = running[order], end_s[order]
-        node = cluster.node[running]
-        share = cluster.share.take(running, axis=1)
+        cell, share = cell[order], cluster.share.take(running[order], axis=1)
         released = share.cumsum(axis=1)
-        released -= (released - share).take(node.searchsorted(node), axis=1)
-        run, index = np.divmod(node, batch.nodes_per_run)
-        cell = runs.searchsorted(run) * batch.nodes_per_run + index
-        missing = missing.reshape(len(missing), -1).take(cell, axis=1)
-        enough = (released >= missing[:PROFILE]).all(axis=0) & (missing[PROFILE] <= 0)
-        np.minimum.at(ready_s.reshape(-1), cell[enough], end_s[enough])
+        released -= (released - share).take(first_in_group(cell), axis=1)
+        wanted = missing[:PROFILE].reshape(len(share), -1).take(cell, axis=1)
+        enough = (released >= wanted).all(axis=0)
+        np.minimum.at(ready_s.reshape(-1), cell[enough], end_s[order[enough]])
         return ready_s
+
+
+def _earliest_nodes(ready_s: Floats, width: Ints, now_s: Floats) -> tuple[Floats, Ints]:
+    """When each job will have `width` nodes, and which they are.
+
+    If more are ready by then, it takes those that were busy longest. That leaves the nodes that
+    are free now for other jobs.
+    """
+    by_readiness = ready_s.argsort(axis=1, kind="stable")
+    row_start = row_starts(ready_s)
+    last_needed = by_readiness.take(row_start + width - 1)
+    start_s = np.maximum(now_s, ready_s.take(row_start + last_needed))
+    ready_count = (ready_s <= start_s[:, None]).sum(axis=1)
+    return start_s, by_readiness.take(ranges(row_start + ready_count - width, width))
