@@ -75,7 +75,7 @@ def follow(page, folder):
 
 def _furnish(folder):
     """Slurm's commands, and just enough of a clone that `make test` does not start this suite."""
-    for name in ("Makefile", "notebooks/conftest.py", "notebooks/errata.ipynb"):
+    for name in ("Makefile", "pyproject.toml", "notebooks/conftest.py", "notebooks/errata.ipynb"):
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copy(ROOT / name, folder / name)
     (folder / "slurm").mkdir(exist_ok=True)

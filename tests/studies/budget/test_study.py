@@ -79,7 +79,7 @@ def test_each_row_depends_only_on_its_own_budget_policy_and_seed():
         ({"first": 0}, "first is 0"),
         ({"seed": -1}, "seed is -1"),
         ({"assumptions": {"patience": 1}}, "did you mean 'patience_s'"),
-        ({"assumptions": {"static_share": 25}}, "assumptions.static_share: .* 1"),
+        ({"assumptions": {"static_share": 25}}, "static_share = 25, .* write 0.25"),
         ({"assumptions": {"beta_max": 0.4}}, "beta_min is above beta_max"),
         ({"assumptions": {"gears": [[2, 1], [1, 1]]}}, "slowest first"),
         ({"assumptions": {"guided_thresholds": [[0.9, 3], [0.6, 2]]}}, "rising share"),

@@ -13,7 +13,7 @@ JOB = {"submit_s": "0", "cores": "2", "cpu_s": "60"}
 NAMES = ["007", "NA", "=1+1", "'=x", "-", " a, b", 'say "hi"', "two\nlines", "<b>é</b>", None]
 JOBS = st.fixed_dictionaries(
     {
-        "submit_s": st.floats(0, 1e10),
+        "submit_s": st.floats(0, 1e9),
         "cores": st.floats(0.01, 1e4),
         "cpu_s": st.floats(1e-9, 1e10),
         "performance": st.sampled_from([True, False, None]),

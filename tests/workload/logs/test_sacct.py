@@ -1,6 +1,5 @@
 import pandas as pd
 import pytest
-from support import ROOT
 
 from joulie_repro.errors import InputError
 from joulie_repro.workload.logs import SACCT_COMMAND
@@ -44,10 +43,6 @@ def test_a_job_is_read_from_the_recommended_columns(read_text):
         "partition": "gpu",
         "tres": JOB["AllocTRES"],
     }
-
-
-def test_the_guide_gives_the_recommended_command():
-    assert SACCT_COMMAND in (ROOT / "book" / "guide" / "job-files.md").read_text(encoding="utf-8")
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, rank_in_group, row_starts
+from joulie_repro.arrays import Bools, Floats, Ints, rank_in_group, row_minima, row_starts
 from joulie_repro.sim.batch import CORES
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.rules.base import Rule
@@ -21,6 +21,8 @@ class PackAndSleep(Rule):
         self._all_cores = cluster.free[CORES, 0].copy()
         self._awake_from_s = np.zeros(shape)  # infinite while a node is asleep
         self._idle_since_s = np.zeros(shape)
+        self._next_s = np.zeros(shape[0])
+        self._nodes_changed = False
 
         # With each run's nodes sorted by family, the spares are the first of each.
         self._family = cluster.batch.nodes.family[: shape[1]]
@@ -45,7 +47,17 @@ class PackAndSleep(Rule):
         awake_s = batch.over_nodes(np.maximum, self._awake_from_s.take(nodes), jobs)
         np.maximum(start_s, awake_s, out=start_s)
 
+    def held(self, allocations: Ints, sign: int) -> None:
+        self._nodes_changed = True
+
     def after_placing(self, next_s: Floats) -> None:
+        if self._nodes_changed or np.count_nonzero(self._next_s <= self.cluster.instant_end_s):
+            self._next_s = self._sleep_and_wake()
+            self._nodes_changed = False
+        np.minimum(next_s, self._next_s, out=next_s)
+
+    def _sleep_and_wake(self) -> Floats:
+        """Keep the spares awake and let the others sleep. Return when the next one will."""
         cluster = self.cluster
         busy = cluster.free[CORES] < self._all_cores
         spares = self._spares(busy)
@@ -62,7 +74,7 @@ class PackAndSleep(Rule):
             self._awake_from_s.put(due, np.inf)
             cluster.journal.switch_sleep(due, cluster.now_s)
             sleep_s.put(due, np.inf)
-        np.minimum(next_s, sleep_s.min(axis=1), out=next_s)
+        return row_minima(sleep_s)
 
     def _spares(self, busy: Bools) -> Ints:
         """The first idle nodes of each family, taking those that are not asleep before the rest.
