@@ -83,5 +83,5 @@ def test_users_names_stay_text_on_the_what_if_page(tmp_path):
     files = {"scenario": tmp_path / "c.toml", "jobs": tmp_path / "j.csv", "caps": "0.8"}
     html = build(tmp_path / "out", files, only="what-if").parent
     page = BeautifulSoup((html / "notebooks" / "what-if.html").read_bytes(), "html.parser").article
-    assert f"Cluster {name}:" in page.text
+    assert f"Scenario {name}:" in page.text
     assert page.select("img[src=x], script, .math") == []

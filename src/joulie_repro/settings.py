@@ -4,6 +4,7 @@ import os
 import re
 import tomllib
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from copy import deepcopy
 from functools import cache
 from numbers import Integral
@@ -49,7 +50,7 @@ def validated(model: type[T], data: Mapping[str, Any] | T, title: str = "setting
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        problems = "; ".join(_explain(model, problem) for problem in error.errors()[:3])
+        problems = "; ".join(_explain(model, data, problem) for problem in error.errors()[:3])
         raise InputError(f"{title}: {problems}") from None
 
 
@@ -181,10 +182,13 @@ def _known_keys(model: type[Table], path: Iterable[str | int]) -> list[str]:
     return list(node.get("properties", {}))
 
 
-def _explain(model: type[Table], problem: ErrorDetails) -> str:
+def _explain(model: type[Table], data: Any, problem: ErrorDetails) -> str:
     """One of pydantic's complaints, in the terms of the file."""
     path, value = problem["loc"], problem["input"]
-    key = ".".join(str(part) for part in path)
+    names = [str(part) for part in path]
+    with suppress(LookupError, TypeError):  # a node group goes by its name, if it has one
+        names[1] = str(data[path[0]][path[1]]["name"])
+    key = ".".join(names)
     if problem["type"] == "extra_forbidden":
         return f"unknown key {key}, {suggest(str(path[-1]), _known_keys(model, path[:-1]))}"
     if problem["type"] == "missing":

@@ -69,6 +69,7 @@ def print_runs(runs: pd.DataFrame) -> None:
             for name, header in _CHANGES.items()
         }
         print_table(labels.loc[others.index].assign(**changes))
+        print("The common window keeps every cluster on until the slowest baseline has ended.")
         if 1 < runs["seed"].nunique() < _ENOUGH_SEEDS:
             print("So few seeds can miss a rare, large effect. For a firm interval, add seeds.")
     if (runs["model"] == "as-run").any():

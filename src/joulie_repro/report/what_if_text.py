@@ -16,7 +16,7 @@ def inputs(result: WhatIf) -> str:
     cluster, uncapped = result.scenario, result.uncapped
     assumed = describe_assumptions(result.log.table, cluster.assume)
     lines = [
-        f"Cluster {cluster.name}: {cluster.node_count:,} nodes, {cluster.core_count:,} cores and "
+        f"Scenario {cluster.name}: {cluster.node_count:,} nodes, {cluster.core_count:,} cores and "
         f"{cluster.gpu_count:,} GPUs",
         *result.log.summary().splitlines(),
         *(f"assumed: {line}" for line in assumed),
@@ -27,11 +27,8 @@ def inputs(result: WhatIf) -> str:
 
 
 def answer(result: WhatIf) -> str:
-    sleeping = result.sleeping
     alternative = (
-        "Packing jobs and letting idle nodes sleep (baseline D, with no cap) "
-        f"{energy_effect_with_interval(change_of(sleeping, 'window_energy'))}, and changes the "
-        f"slowdown by {number(sleeping['slowdown_change_pct'], signed=True)}%."
+        f"Letting idle nodes sleep instead (baseline D, with no cap) {_effects(result.sleeping)}."
     )
     return "\n\n".join([_recommendation(result), _robustness(result), alternative])
 
@@ -72,12 +69,12 @@ def utilisation_table(result: WhatIf) -> pd.DataFrame:
 def _recommendation(result: WhatIf) -> str:
     best, limit = result.best, f"a slowdown limit of {result.slowdown_limit_pct:g}%"
     if best is None:
-        return f"**No cap pays** within {limit}, among the {len(result.settings)} settings tried."
-    text = (
-        f"**The best setting** within {limit} is {_describe(best)}. It "
-        f"{energy_effect_with_interval(change_of(best, 'window_energy'))}, and changes the mean "
-        f"bounded slowdown by {number(best['slowdown_change_pct'], signed=True)}%."
-    )
+        most = result.settings.iloc[int(result.settings["saved_pct"].argmax())]
+        return (
+            f"**No cap pays** within {limit}, among the {len(result.settings)} settings tried. "
+            f"The one that uses least energy, {_describe(most)}, {_effects(most)}."
+        )
+    text = f"**The best setting** within {limit} is {_describe(best)}. It {_effects(best)}."
     saved_kwh = best["window_energy_kwh"] * best["saved_pct"] / (100 - best["saved_pct"])
     amounts = [f"{saved_kwh:,.1f} kWh"]
     for column, unit in (("cost", "in your currency"), ("co2_kg", "kg of CO2")):
@@ -101,6 +98,13 @@ def _robustness(result: WhatIf) -> str:
     return (
         f"This answer **depends on the utilisation**. Of the levels {levels}, {otherwise} at "
         f"{listing(holds.index[~holds])}. Measure yours before you act."
+    )
+
+
+def _effects(row: "pd.Series[Any]") -> str:
+    return (
+        f"{energy_effect_with_interval(change_of(row, 'window_energy'))}, and changes the mean "
+        f"bounded slowdown by {number(row['slowdown_change_pct'], signed=True)}%"
     )
 
 
