@@ -21,6 +21,7 @@ _HOMES = {
     "bill": "studies.billing",
     "build": "publish",
     "copy_sources": "publish",
+    "BuildError": "publish",
     "InputError": "errors",
 }
 __all__ = list(_HOMES)

@@ -82,17 +82,17 @@ def markdown_table(headers: tuple[str, ...], rows: list[Any]) -> str:
 
 
 def _keys(model: type[Table]) -> str:
+    """A definition list, which unlike a table also fits a phone."""
     schemas = model.model_json_schema()["properties"]
-    rows = []
+    entries = []
     for name, field in model.model_fields.items():
         if field.description:
-            default = (
-                "required"
-                if field.is_required()
-                else _toml(field.get_default(call_default_factory=True))
-            )
-            rows.append((f"`{name}`", default, _allowed(schemas[name]), field.description))
-    return markdown_table(("Key", "Default", "Allowed", "Meaning"), rows)
+            default = "Required"
+            if not field.is_required():
+                default = f"Default: {_toml(field.get_default(call_default_factory=True))}"
+            meaning = " ".join(field.description.split())
+            entries.append(f"`{name}`\n: {meaning} {default}. Allowed: {_allowed(schemas[name])}.")
+    return "\n\n".join(entries)
 
 
 def _toml(value: object) -> str:
