@@ -187,7 +187,7 @@ def _explain(model: type[Table], data: Any, problem: ErrorDetails) -> str:
     path, value = problem["loc"], problem["input"]
     names = [str(part) for part in path]
     with suppress(LookupError, TypeError):  # a node group goes by its name, if it has one
-        names[1] = str(data[path[0]][path[1]]["name"])
+        names[1] = str(data[path[0]][path[1]]["name"] or path[1])
     key = ".".join(names)
     if problem["type"] == "extra_forbidden":
         return f"unknown key {key}, {suggest(str(path[-1]), _known_keys(model, path[:-1]))}"
