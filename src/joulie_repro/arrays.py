@@ -37,6 +37,11 @@ def group_starts(keys: Ints | Floats) -> Bools:
     return starts
 
 
+def group_ends(keys: Ints) -> Bools:
+    """Which elements of a sorted array are the last with their value."""
+    return np.roll(group_starts(keys), -1)
+
+
 def first_in_group(keys: Ints) -> Ints:
     """For each element of a sorted array, the position of the first with the same value."""
     return keys.searchsorted(keys)
@@ -60,13 +65,3 @@ def ratio(numerator: Floats, denominator: Floats | Ints, otherwise: float = 0.0)
         quotient: Floats = numerator / denominator
     np.putmask(quotient, denominator == 0, otherwise)
     return quotient
-
-
-def by_run(run: Ints, time_s: Floats) -> NDArray[np.complex128]:
-    """A key that sorts by run, then time, so that one search serves every run.
-
-    NumPy orders complex numbers by their real part, then their imaginary part.
-    """
-    key = run.astype(np.complex128)
-    key.imag = time_s
-    return key

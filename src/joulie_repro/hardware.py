@@ -102,6 +102,10 @@ class NodeGroup(Table):
     """Processor performance units of one core, for account limits. Unset, it is `speed`."""
 
     @property
+    def core_ppu(self) -> float:
+        return self.ppu or self.speed
+
+    @property
     def family(self) -> str:
         """The GPU model, or the CPU model of a node without GPUs."""
         return self.gpu or self.cpu

@@ -17,7 +17,7 @@ from pydantic_core import ErrorDetails
 
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.files import read_settings
-from joulie_repro.limits import MAX_RUNS
+from joulie_repro.limits import MAX_RUNS, MAX_SEED
 from joulie_repro.scenario import Assumptions, Scenario
 from joulie_repro.schema import Table
 
@@ -82,7 +82,7 @@ def parse_seeds(seeds: Seeds) -> list[int]:
         seeds = (seed for part in str(seeds).split(",") for seed in _seed_range(part))
     parsed: list[int] = []
     for seed in seeds:  # type: ignore[union-attr]
-        if not isinstance(seed, Integral) or not 0 <= int(seed) < 2**63:
+        if not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
             raise InputError(f"seed {seed!r} is not a whole number from 0 to 2^63 − 1")
         if len(parsed) == MAX_RUNS:
             raise InputError(f"the seeds are past the limit of {MAX_RUNS:,} runs; use fewer")

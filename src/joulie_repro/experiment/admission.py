@@ -120,7 +120,7 @@ class Admission:
                 f"{MAX_ALLOCATIONS:,}; use fewer jobs, or describe larger nodes"
             )
         span_s = _least_span_s(jobs, self._scenario.core_count)
-        if span_s > 3 * MAX_TIME_S:
+        if span_s > 3 * MAX_TIME_S:  # a submit time and a run time may each reach the limit
             raise InputError(f"the jobs last past the limit of {MAX_TIME_S:g} s; use fewer")
         if (
             artefacts.tick_s

@@ -9,7 +9,7 @@ import numpy as np
 
 from joulie_repro.errors import InputError
 from joulie_repro.hardware import Gpu, NodeGroup
-from joulie_repro.scenario import Scenario
+from joulie_repro.scenario import Scenario, Sharing
 from joulie_repro.sim.as_run.artefacts import Artefacts, AsRun
 from joulie_repro.sim.as_run.control_loop import ControlLoop, fewest_cores_first
 from joulie_repro.sim.batch import UNLIMITED, Nodes, Policies
@@ -108,7 +108,7 @@ class Case:
         beyond_the_harness = {
             "baseline D": self.baseline == "D",
             'queue = "backfill"': scenario.queue == "backfill",
-            "[sharing]": scenario.sharing != type(scenario.sharing)(),
+            "[sharing]": scenario.sharing != Sharing(),
             "[accounts]": bool(scenario.accounts.limits),
             "node speeds": any(group.speed != 1 for group in scenario.nodes),
         }
@@ -150,9 +150,7 @@ def _describe_group(scenario: Scenario, group: NodeGroup) -> dict[str, Any]:
         "capacity": np.array(_capacity(scenario, group), dtype=np.int32),
         "family": scenario.families.index(group.family),
         "speed": float(group.speed),
-        "limit_per_core": float(group.ppu or group.speed)
-        if scenario.accounts.unit == "ppu"
-        else 1.0,
+        "limit_per_core": group.core_ppu if scenario.accounts.unit == "ppu" else 1.0,
         "cpu_idle_w": cpu.idle_w,
         "cpu_peak_w": cpu.peak_w,
         "alpha": cpu.alpha,

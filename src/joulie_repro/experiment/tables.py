@@ -56,9 +56,10 @@ def nodes(reading: Reading) -> Columns:
 
 
 def power(reading: Reading) -> Columns:
-    run, time_s, _ = reading.power_over_time("total")
-    parts = ("total", "idle", "work", "artefact")
-    watts = {f"{part}_w": reading.power_over_time(part)[2] for part in parts}
+    run, time_s, total_w = reading.power_over_time("total")
+    watts = {"total_w": total_w}
+    for part in ("idle", "work", "artefact"):
+        _, _, watts[f"{part}_w"] = reading.power_over_time(part)
     return _within_runs(reading, {"run": run + reading.runs.start, "time_s": time_s} | watts)
 
 

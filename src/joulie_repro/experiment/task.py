@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -55,13 +55,14 @@ class Task:
         keys = {number: _jobs_key(case.scenario) for number, case in self.cases.items()}
         for seed, runs in groupby(self.runs, key=lambda run: run.seed):
             on_cluster: dict[str, tuple[Columns, Jobs]] = {}
+            tie_breaks = cache(_tie_breaks)  # the seed's cases share them
             for number, repeats in groupby(runs, key=lambda run: run.case):
                 if keys[number] not in on_cluster:
                     table = self._table(self.cases[number].scenario, seed)
                     on_cluster[keys[number]] = table, admissions[number].to_cluster(table)
                 jobs = admissions[number].to_partition(*on_cluster[keys[number]])
                 for run in repeats:
-                    tie_break = _tie_breaks(seed, run.repeat, jobs.width.size)
+                    tie_break = tie_breaks(seed, run.repeat, jobs.width.size)
                     yield _in_arrival_order(replace(jobs, tie_break=tie_break))
 
     def _table(self, scenario: Scenario, seed: int) -> Columns:
@@ -73,9 +74,8 @@ class Task:
         return {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
 
 
-@lru_cache(maxsize=1)
 def _tie_breaks(seed: int, repeat: int, rows: int) -> Floats:
-    """One uniform number for each row of the job table, which the baselines share."""
+    """One uniform number for each row of the job table."""
     return np.random.default_rng([seed, repeat]).random(rows)
 
 

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from joulie_repro.experiment.api import simulate
-from joulie_repro.report.effects import paired_change
+from joulie_repro.report.effects import change_spread, paired_change, repeat_means
 from joulie_repro.report.published import EXPERIMENTS, PUBLISHED_SEEDS, published_runs
 from joulie_repro.report.statistics import shapley_values
 from joulie_repro.settings import Seeds, load_scenario, parse_seeds
@@ -116,9 +116,8 @@ def binding_caps(scenarios: Iterable[str], seeds: Seeds) -> pd.DataFrame:
 
 
 def _summarise(runs: pd.DataFrame) -> dict[str, float]:
-    by_repeat = runs.pivot_table(index="repeat", columns="baseline", values="energy_kwh")
     return {
-        "A (kWh)": by_repeat["A"].mean(),
+        "A (kWh)": repeat_means(runs)["A"].mean(),
         "B against A (%)": paired_change(runs, "B").value,
-        "Spread (points)": (100 * by_repeat["B"] / by_repeat["A"]).std(),
+        "Spread (points)": change_spread(runs, "B"),
     }

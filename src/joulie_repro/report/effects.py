@@ -80,6 +80,17 @@ def seed_means(results: pd.DataFrame, column: str = "energy_kwh") -> pd.DataFram
     return results.pivot_table(index="seed", columns="baseline", values=column)
 
 
+def repeat_means(results: pd.DataFrame, column: str = "energy_kwh") -> pd.DataFrame:
+    """The mean over seeds, with a row per repeat and a column per baseline."""
+    return results.pivot_table(index="repeat", columns="baseline", values=column)
+
+
+def change_spread(results: pd.DataFrame, baseline: str, column: str = "energy_kwh") -> float:
+    """The standard deviation of the change against A from one repeat to the next, in points."""
+    by_repeat = repeat_means(results, column)
+    return float((100 * by_repeat[baseline] / by_repeat["A"]).std())
+
+
 def repeat_band(results: pd.DataFrame, column: str = "energy_kwh") -> pd.DataFrame:
     """By baseline and seed: the `mean` of the repeats, and their middle 95%, `low` to `high`."""
     repeats = results.groupby(["baseline", "seed"])[column]

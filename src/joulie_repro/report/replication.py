@@ -7,7 +7,13 @@ import pandas as pd
 
 from joulie_repro.experiment.api import simulate, simulate_in_detail
 from joulie_repro.report import wording
-from joulie_repro.report.effects import paired_change, repeat_band, seed_means
+from joulie_repro.report.effects import (
+    change_spread,
+    paired_change,
+    repeat_band,
+    repeat_means,
+    seed_means,
+)
 from joulie_repro.report.published import (
     PUBLISHED_SEEDS,
     published_families,
@@ -88,7 +94,7 @@ class Replication:
         """Each baseline's mean over the seeds, and how much that varies from repeat to repeat."""
         rows = []
         for measure, label in MEASURES.items():
-            for baseline, by_repeat in self._repeat_means(measure).items():
+            for baseline, by_repeat in repeat_means(self.runs, measure).items():
                 row = {"Measure": label, "Baseline": baseline}
                 row |= self._published_mean(str(baseline), measure)
                 rows.append(row | {"Ours": by_repeat.mean(), "Spread": by_repeat.std()})
@@ -98,14 +104,13 @@ class Replication:
         """Changes against A as ratios of the means, in percent."""
         rows = []
         for label, measure in _COMPARED.items():
-            by_repeat = self._repeat_means(measure)
             for baseline in "BC":
                 row: dict[str, Any] = {"Measure": label, "Baseline": baseline}
                 if self.has_published_means:
                     row["Published (%)"] = self._published_change(baseline, measure)
                 change = paired_change(self.runs, baseline, measure)
                 row["Ours (%)"] = change.value
-                row["Spread (points)"] = (100 * by_repeat[baseline] / by_repeat["A"]).std()
+                row["Spread (points)"] = change_spread(self.runs, baseline, measure)
                 rows.append(row | {"95% low": change.low, "95% high": change.high})
         return pd.DataFrame(rows)
 
@@ -143,9 +148,6 @@ class Replication:
             theirs = published_families(self.experiment).set_index(keys)["saved_pct"]
             table = table.join(theirs.rename("Published saving (%)"), on=keys)
         return table.rename(columns=headers | {key: key.capitalize() for key in keys})
-
-    def _repeat_means(self, measure: str) -> pd.DataFrame:
-        return self.runs.pivot_table(index="repeat", columns="baseline", values=measure)
 
     def _published_mean(self, baseline: str, measure: str) -> dict[str, Any]:
         if not self.has_published_means:

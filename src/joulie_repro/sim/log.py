@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Floats, Ints, group_starts
+from joulie_repro.arrays import NONE, Floats, Ints, group_ends
 from joulie_repro.sim.batch import CORES, GPUS, Batch, Record
 from joulie_repro.sim.timing import just_after
 
@@ -137,8 +137,7 @@ class Journal:
         job = changes.job
 
         start_s = changes.time_s.clip(times.seen_s[job], times.gpu_end_s[job])
-        is_last = np.roll(group_starts(job), -1)
-        end_s = np.where(is_last, times.gpu_end_s[job], np.roll(start_s, -1))
+        end_s = np.where(group_ends(job), times.gpu_end_s[job], np.roll(start_s, -1))
 
         shares = batch.allocations_of(job)
         width = batch.jobs.width[job]

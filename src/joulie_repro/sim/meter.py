@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints, group_starts, order_by, ratio
+from joulie_repro.arrays import Floats, Ints, group_ends, group_starts, order_by, ratio
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.log import Log
 from joulie_repro.sim.power import Power
@@ -42,7 +42,7 @@ class Reading:
 
         self._timeline = timeline = power.timeline
         self._run = self.run_of(timeline.node)
-        self._is_last_row = np.roll(group_starts(timeline.node), -1)
+        self._is_last_row = group_ends(timeline.node)
         until_s = np.where(self._is_last_row, np.inf, np.roll(timeline.start_s, -1))
         until_s = np.minimum(until_s, self.wall_s[self._run])
         self._duration_s = np.maximum(0, until_s - timeline.start_s)
@@ -107,8 +107,7 @@ class Reading:
         """Rows by run and time, and the places in that order after which the total lasts."""
         order = order_by(self._run, len(self.runs), self._timeline.start_s)
         run, start_s = self._run[order], self._timeline.start_s[order]
-        ends_run = np.roll(group_starts(run), -1)
-        lasting = ends_run | (np.roll(start_s, -1) - start_s > _SHORTEST_PEAK_S)
+        lasting = group_ends(run) | (np.roll(start_s, -1) - start_s > _SHORTEST_PEAK_S)
         return order, lasting.nonzero()[0]
 
     def _per_run(self, by_node: Floats | Ints) -> Floats:

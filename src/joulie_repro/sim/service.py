@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, group_starts, ranges, ratio
+from joulie_repro.arrays import Bools, Floats, Ints, group_starts, ranges, ratio, row_starts
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.log import Log
 from joulie_repro.slowdown import bounded_slowdown
@@ -75,7 +75,7 @@ def service_metrics(
 def _percentile_95(values: Floats, count: Ints) -> Floats:
     """Of each run's `count` values, the smallest that at least 95% of them do not exceed."""
     table = np.full((count.size, count.max() + 1), np.inf)
-    row_start = np.arange(count.size) * table.shape[1]
+    row_start = row_starts(table)
     table.put(ranges(row_start, count), values)
     table.sort(axis=1)
     rank = -(-95 * count // 100)

@@ -79,7 +79,7 @@ def suggest_weights(
     else:
         groups = list(cluster)
         nodes = {group.name: _one_node(group) for group in groups}
-        units = {group.name: group.ppu or group.speed for group in groups}
+        units = {group.name: group.core_ppu for group in groups}
     for name, value in (ppu or {}).items():
         if name not in nodes:
             raise InputError(f"a PPU is given for the unknown {name!r}; {suggest(name, nodes)}")

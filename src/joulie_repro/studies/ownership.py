@@ -47,7 +47,7 @@ def work_received(cluster: Scenario, seeds: Seeds) -> pd.DataFrame:
     speed = {group.name: group.speed for group in cluster.nodes}
     for unit in ("cores", "ppu"):
         bought = {
-            group.name: group.count * group.cores * (group.speed if unit == "ppu" else 1)
+            group.name: group.count * group.cores * (group.core_ppu if unit == "ppu" else 1)
             for group in cluster.nodes
         }
         limits = {"accounts": {"unit": unit, "limits": bought}}
@@ -71,7 +71,7 @@ def price_of_work(cluster: Scenario) -> pd.DataFrame:
             "Nodes": group.name,
             "Hours taken": 1 / group.speed,
             "Billed at CPU=1": 1 / group.speed,
-            "Billed at CPU=PPU": (group.ppu or group.speed) / group.speed,
+            "Billed at CPU=PPU": group.core_ppu / group.speed,
         }
         for group in cluster.nodes
     )

@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import NDArray
 
-from joulie_repro.arrays import NONE, Floats, Ints, by_run
+from joulie_repro.arrays import NONE, Floats, Ints
 from joulie_repro.sim.batch import CORES, UNLIMITED, Batch
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.log import JobTimes
@@ -18,6 +19,7 @@ DEADLINE_S = 10.0  # of each pass, for submitting and for listing
 def fewest_cores_first(batch: Batch, jobs: Ints) -> Ints:
     """In a long queue, Kubernetes' retries starve large pods."""
     cores = batch.jobs.demand[CORES][jobs]
+    # One whole number holds the run, the cores and the job, so that a plain sort orders by all.
     run_then_cores = batch.run_of_job[jobs] * (cores.max() + 1) + cores
     job_count = batch.run_of_job.size
     return np.asarray(np.sort(run_then_cores * job_count + jobs) % job_count)
@@ -124,5 +126,15 @@ class ControlLoop:
             return multiple_from(work_s, self.tick_s)
         pass_s, progress_s = np.array(passes).transpose(1, 2, 0)  # each [run, pass]
         run_of_pass = np.arange(len(pass_s)).repeat(len(passes))
-        keys = by_run(run_of_pass, just_after(progress_s.ravel()))
-        return np.asarray(pass_s.take(keys.searchsorted(by_run(run, work_s)), mode="clip"))
+        keys = _by_run(run_of_pass, just_after(progress_s.ravel()))
+        return np.asarray(pass_s.take(keys.searchsorted(_by_run(run, work_s)), mode="clip"))
+
+
+def _by_run(run: Ints, time_s: Floats) -> NDArray[np.complex128]:
+    """A key that sorts by run, then time, so that one search serves every run.
+
+    NumPy orders complex numbers by their real part, then their imaginary part.
+    """
+    key = run.astype(np.complex128)
+    key.imag = time_s
+    return key

@@ -4,9 +4,6 @@ from numbers import Integral, Real
 
 from joulie_repro.errors import InputError
 
-MAX_PROCESSORS = 100_000_000
-MAX_SEED = 2**63 - 1
-
 
 def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
     """The value, if it is a whole number in the range."""

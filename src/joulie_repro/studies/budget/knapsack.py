@@ -8,8 +8,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.optimize import Bounds, LinearConstraint, milp
+
+from joulie_repro.arrays import Bools
 
 _STDOUT = 1
 
@@ -27,7 +28,7 @@ def solve_knapsack(
     groups: Sequence[int],
     demands: Sequence[Sequence[int]],
     limits: Sequence[int],
-) -> NDArray[np.bool_]:
+) -> Bools:
     """Which items give the most value, with at most one of each group and within every limit.
 
     `demands[i][k]` is what item i takes of `limits[k]`. The solver may pass a limit by about a

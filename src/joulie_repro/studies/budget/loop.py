@@ -7,8 +7,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import NDArray
 
+from joulie_repro.arrays import Floats
 from joulie_repro.studies.budget.assumptions import BudgetAssumptions
 from joulie_repro.studies.budget.machine import Job, Machine, Running
 
@@ -20,10 +20,10 @@ Policy = Callable[[Machine, Collection[Job], BudgetAssumptions], None]
 class Schedule:
     """When and how each job ran, by job number, and the most power drawn at once."""
 
-    start_s: NDArray[np.float64]
-    end_s: NDArray[np.float64]
-    ghz: NDArray[np.float64]
-    power: NDArray[np.float64]
+    start_s: Floats
+    end_s: Floats
+    ghz: Floats
+    power: Floats
     peak_power: int
 
 

@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from joulie_repro.errors import InputError, suggest
-from joulie_repro.limits import MAX_JOBS
+from joulie_repro.limits import MAX_JOBS, MAX_PROCESSORS, MAX_SEED
 from joulie_repro.settings import validated
 from joulie_repro.slowdown import bounded_slowdown
 from joulie_repro.studies.budget.assumptions import BudgetAssumptions
 from joulie_repro.studies.budget.backfill import easy, guided
-from joulie_repro.studies.budget.checks import MAX_PROCESSORS, MAX_SEED, share, whole_number
+from joulie_repro.studies.budget.checks import share, whole_number
 from joulie_repro.studies.budget.gears import TOP_GEAR_POWER, Gear, make_gears, power_limit
 from joulie_repro.studies.budget.loop import Policy, Schedule, replay
 from joulie_repro.studies.budget.machine import Job, Machine

@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from joulie_repro.limits import MAX_JOBS
-from joulie_repro.studies.budget.checks import MAX_PROCESSORS, MAX_SEED, share, whole_number
+from joulie_repro.limits import MAX_JOBS, MAX_PROCESSORS, MAX_SEED
+from joulie_repro.studies.budget.checks import share, whole_number
 
 MEDIAN_RUN_S = 600.0
 LOG_RUN_SIGMA = 1.5
