@@ -94,6 +94,10 @@ class NodeGroup(Table):
     """A built-in GPU, or one under `[gpus]`."""
     gpus: int = Field(default=0, ge=0, le=1024)
     """GPUs of each node."""
+    gpu_type: str | None = None
+    """What a job log calls these GPUs, such as `a100` in `gres/gpu:a100`. Unset, it is `gpu`."""
+    partitions: list[str] = Field(default_factory=list)
+    """The Slurm partitions whose jobs may run here. If it names none, any job may."""
     network_gbps: float | None = Field(default=None, gt=0, le=1_000_000)
     """Network bandwidth of each node. Unset, it is no limit."""
     speed: float = Field(default=1.0, ge=0.01, le=100)

@@ -5,14 +5,14 @@ that it takes to look it up. Every run has the same nodes, though their power cu
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
 from joulie_repro.arrays import Bools, Floats, Ints, ranges
+from joulie_repro.sim.record import Record
 
 # Resources are whole numbers, so that they add up exactly. Each is one row of `Jobs.demand` and
 # `Nodes.capacity`: hundredths of a core, GPUs, MiB, Mbit/s, places for jobs, and hundredths of a
@@ -20,26 +20,6 @@ from joulie_repro.arrays import Bools, Floats, Ints, ranges
 RESOURCES = CORES, GPUS, MEMORY, NETWORK, SLOTS, CPU_JOB_CORES = range(6)
 UNLIMITED = 2**31 - 1
 Amounts = NDArray[np.int32]
-
-
-@dataclass(frozen=True)
-class Record:
-    """Named arrays whose last axis has the same length."""
-
-    @classmethod
-    def join(cls, parts: Sequence[Self]) -> Self:
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
-        return cls(*(np.concatenate(column, axis=-1) for column in columns))
-
-    def __getitem__(self, which: slice | Ints) -> Self:
-        columns = (getattr(self, field.name) for field in fields(self))
-        if isinstance(which, slice):
-            return type(self)(*(column[..., which] for column in columns))
-        return type(self)(*(column.take(which, axis=-1) for column in columns))
-
-    def put(self, which: Ints, values: Self) -> None:
-        for field in fields(self):
-            getattr(self, field.name)[..., which] = getattr(values, field.name)
 
 
 @dataclass(frozen=True)

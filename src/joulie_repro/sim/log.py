@@ -5,7 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from joulie_repro.arrays import NONE, Floats, Ints, group_ends
-from joulie_repro.sim.batch import CORES, GPUS, Batch, Record
+from joulie_repro.sim.batch import CORES, GPUS, Batch
+from joulie_repro.sim.record import Record
 from joulie_repro.sim.timing import just_after
 
 

@@ -8,8 +8,9 @@ import numpy as np
 from joulie_repro.arrays import Floats, Ints, ratio
 from joulie_repro.kinds import GPU_BASE_COMPUTE_SHARE
 from joulie_repro.sim.as_run import laws
-from joulie_repro.sim.batch import Jobs, Record
+from joulie_repro.sim.batch import Jobs
 from joulie_repro.sim.log import Log
+from joulie_repro.sim.record import Record
 from joulie_repro.sim.timeline import Timeline
 
 
