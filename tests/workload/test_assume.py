@@ -15,7 +15,7 @@ def jobs(**columns):
 def test_missing_columns_follow_whether_a_job_has_gpus():
     table = jobs(gpus=[0, 2], account="lab", partition="main")
     full = complete(table, Assumptions(gpu_util=0.6), seed=1)
-    assert list(full) == [*COLUMNS, "account", "performance_assumed"]
+    assert list(full) == [*COLUMNS, "account", "performance_assumed", "partition"]
     assert full["kind"].tolist() == ["cpu_analytics", "single_gpu_training"]
     assert full["cpu_util"].tolist() == [0.85, 0.3]
     assert full["gpu_util"].tolist() == [0, 0.6]

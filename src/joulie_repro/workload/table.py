@@ -24,4 +24,8 @@ OPTIONAL_COLUMNS = (
     "name",
     "source_id",
     "performance_assumed",
+    "partition",
+    "gpu_type",
+    "recorded_wait_s",
+    "energy_j",
 )

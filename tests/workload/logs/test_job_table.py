@@ -71,7 +71,7 @@ def test_a_column_that_is_not_read_is_named(read_text):
         ("cpu_s", "inf", "from 0 to"),
         ("cpu_s", "1 h", "plain number"),
         ("cores", "0", "from 0.01 to"),
-        ("gpus", "0.5", "whole number"),
+        ("gpus", "-0.5", "from 0 to"),
         ("nodes", "0", "whole number from 1"),
         ("cpu_util", "85", "from 0 to 1$"),
         ("gpu_s", "5", "set gpus"),

@@ -41,6 +41,7 @@ def test_a_job_is_read_from_the_recommended_columns(read_text):
         "name": "fit",
         "source_id": "11",
         "partition": "gpu",
+        "recorded_wait_s": 1800,
         "tres": JOB["AllocTRES"],
     }
 

@@ -25,6 +25,7 @@ def test_fields_are_read_in_submit_order_from_zero(read_text):
         "requested_s": [40, -1, -1],
         "account": ["007", "?", "?"],
         "source_id": ["8", "9", "7"],
+        "recorded_wait_s": [5, 5, 5],
     }
 
 

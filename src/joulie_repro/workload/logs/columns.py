@@ -24,7 +24,7 @@ NUMBERS = {
     "job": Range(0, 1e15, whole=True),
     "submit_s": TIME,
     "cores": Range(0.01, 1e9),
-    "gpus": Range(0, 1e9, whole=True),
+    "gpus": Range(0, 1e9),
     "memory_gib": Range(0, 1e9),
     "cpu_s": TIME,
     "gpu_s": TIME,
@@ -36,10 +36,11 @@ NUMBERS = {
     "nodes": Range(1, MAX_NODES, whole=True),
     "requested_s": TIME,
     "network_gbps": Range(0, 1e9),
+    "recorded_wait_s": TIME,
+    "energy_j": Range(0, 1e18),
 }
 FLAGS = ("performance", "performance_assumed")
-BILLING_COLUMNS = ("partition", "tres")
-KNOWN = (*COLUMNS, *OPTIONAL_COLUMNS, *BILLING_COLUMNS)
+KNOWN = (*COLUMNS, *OPTIONAL_COLUMNS, "tres")
 TEXTS = tuple(column for column in KNOWN if column not in (*NUMBERS, *FLAGS))
 REQUIRED = ("submit_s", "cores", "cpu_s")
 
@@ -75,7 +76,9 @@ def checked(jobs: pd.DataFrame) -> pd.DataFrame:
         kinds = table["kind"].dropna()
         refuse(kinds, ~kinds.isin(KINDS), f"choose from {', '.join(KINDS)}")
 
-    table = table.astype({"job": "int64", "gpus": "int64"})
+    table["job"] = table["job"].astype("int64")
+    if (table["gpus"] % 1 == 0).all():
+        table["gpus"] = table["gpus"].astype("int64")
     if "nodes" in table:
         table["nodes"] = table["nodes"].astype("Int64")
     for column in table.columns.intersection(list(FLAGS)):

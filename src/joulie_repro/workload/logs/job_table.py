@@ -144,7 +144,7 @@ def _parse(cells: pd.Series) -> pd.Series:
         return flags
     if cells.name != "name":
         text = text.str.strip()
-    if cells.name == "kind":
+    if cells.name in ("kind", "gpu_type"):
         text = text.str.lower()
     return text.where(text != "")
 

@@ -12,7 +12,7 @@ from joulie_repro.workload.logs.tres import GPU, MIB_PER_GIB, SUFFIXES, parse_tr
 # The name comes last, so that rows can be compared without it.
 COLUMNS = (
     *("source_id", "submit_s", "cpu_s", "requested_s", "cores", "gpus", "memory_gib", "nodes"),
-    *("account", "partition", "tres", "name"),
+    *("gpu_type", "recorded_wait_s", "energy_j", "account", "partition", "tres", "name"),
 )
 UNSET = frozenset(("", "unknown", "none", "unlimited", "partition_limit", "invalid"))
 JOB_ID = re.compile(r"\d[\w\[\]%,:+.-]*")
@@ -61,6 +61,7 @@ def parse_row(cells: dict[str, str]) -> Row:
         return NO_CORES
     if submit_s is None:
         return "no submit time"
+    types = [name.removeprefix(f"{GPU}:") for name in tres if name.startswith(f"{GPU}:")]
     return (
         job_id,
         submit_s,
@@ -70,6 +71,9 @@ def parse_row(cells: dict[str, str]) -> Row:
         tres.get(GPU, 0),
         tres.get("mem", 0) / MIB_PER_GIB,
         round(nodes) if nodes else None,
+        types[0] if len(types) == 1 else None,
+        None if start_s is None else max(start_s - submit_s, 0),
+        value("ConsumedEnergyRaw", _count) or None,
         *(cells.get(name, "").strip() or None for name in ("account", "partition", "alloctres")),
         cells.get("jobname", "").strip() or None,
     )

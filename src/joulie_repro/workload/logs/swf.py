@@ -15,7 +15,10 @@ from joulie_repro.workload.logs.job_log import (
 
 NAME = "SWF"
 FIELDS = 18
-COLUMNS = ("source_id", "submit_s", "cpu_s", "cores", "memory_gib", "requested_s", "account")
+COLUMNS = (
+    *("source_id", "submit_s", "cpu_s", "cores", "memory_gib", "requested_s", "account"),
+    "recorded_wait_s",
+)
 KIB_PER_GIB = 2**20
 
 
@@ -46,8 +49,8 @@ def _job(fields: list[str]) -> tuple[object, ...] | str:
     if len(fields) != FIELDS:
         return malformed
     try:
-        submit_s, _, run_s, allocated, _, used_kib, requested, requested_s, requested_kib = map(
-            float, fields[1:10]
+        submit_s, wait_s, run_s, allocated, _, used_kib, requested, requested_s, requested_kib = (
+            map(float, fields[1:10])
         )
     except ValueError:
         return malformed
@@ -68,6 +71,7 @@ def _job(fields: list[str]) -> tuple[object, ...] | str:
         cores * kib_per_core / KIB_PER_GIB,
         requested_s if requested_s > 0 else None,
         group if group != "-1" else None,
+        wait_s if wait_s >= 0 else None,
     )
 
 
