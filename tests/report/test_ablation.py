@@ -44,7 +44,9 @@ def test_switching_artefacts_off(experiment):
     ],
 )
 def test_the_other_models(experiment, model, kwh, change_pct, spread):
-    changes = compare(simulate(experiment, model=model, repeats=REPEATS, baselines="A,B"))
+    changes = compare(
+        simulate(experiment, model=model, repeats=REPEATS, baselines="A,B"), window="own"
+    )
     assert changes.loc[0, "energy_kwh"] == pytest.approx(kwh, rel=0.01)
     assert changes.loc[1, "energy_change_pct"] == pytest.approx(change_pct, abs=spread + ROUNDING)
 

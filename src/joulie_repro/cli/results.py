@@ -5,7 +5,8 @@ from collections.abc import Collection
 import pandas as pd
 
 from joulie_repro.cli.terminal import print_lines, print_table
-from joulie_repro.report.effects import change_of, compare, setting_columns
+from joulie_repro.report.effects import change_of, compare
+from joulie_repro.report.run_names import setting_columns
 from joulie_repro.report.wording import ARTEFACT_NOTE, number
 from joulie_repro.scenario import Assumptions
 from joulie_repro.workload.assume import describe_assumptions

@@ -48,7 +48,7 @@ class Ablation:
 
     def saving_pct(self, factors: frozenset[str]) -> float:
         keys = [key for key in self._artefacts if (key if key in NAMED else REST) in factors]
-        return -paired_change(self.runs(keys), "B").value
+        return -paired_change(self.runs(keys), "B", window="own").value
 
     def waterfall(self) -> "pd.Series[float]":
         """The replicated saving, each factor's Shapley share of it, and what remains, in points."""
@@ -85,7 +85,10 @@ def four_views(repeats: int) -> pd.DataFrame:
                 experiment, seeds=PUBLISHED_SEEDS, repeats=repeats, settings=settings
             )
         for view, table in runs.items():
-            rows += [(experiment, view, name, *-paired_change(table, name)) for name in "BC"]
+            rows += [
+                (experiment, view, name, *-paired_change(table, name, window="own"))
+                for name in "BC"
+            ]
     return pd.DataFrame(
         rows, columns=["experiment", "view", "baseline", "saved_pct", "low", "high"]
     )
@@ -117,7 +120,7 @@ def binding_caps(scenarios: Iterable[str], seeds: Seeds) -> pd.DataFrame:
 
 def _summarise(runs: pd.DataFrame) -> dict[str, float]:
     return {
-        "A (kWh)": repeat_means(runs)["A"].mean(),
-        "B against A (%)": paired_change(runs, "B").value,
-        "Spread (points)": change_spread(runs, "B"),
+        "A (kWh)": repeat_means(runs, window="own")["A"].mean(),
+        "B against A (%)": paired_change(runs, "B", window="own").value,
+        "Spread (points)": change_spread(runs, "B", window="own"),
     }

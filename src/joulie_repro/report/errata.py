@@ -138,7 +138,7 @@ def _set_up() -> Iterator[Claim]:
 
 
 def _policies(repeats: int) -> Iterator[Claim]:
-    kwh = seed_means(published_runs("h100"))
+    kwh = seed_means(published_runs("h100"), window="own")
     printed = published_means("h100")["energy_delta_pct"]
     b_is_lower = kwh.index[kwh["B"] < kwh["C"]]
     p_value = ttest_rel(kwh["B"], kwh["C"]).pvalue
@@ -177,22 +177,24 @@ def _causes(repeats: int) -> Iterator[Claim]:
     h100 = Ablation("h100", PUBLISHED_SEEDS, repeats)
     means = h100.without().groupby("baseline").mean(numeric_only=True)
     gpu_pct = 100 * means["gpu_kwh"] / means["energy_kwh"]
-    left_pct = paired_change(h100.without("idle_discount", "stale_load"), "B").value
+    left_pct = paired_change(h100.without("idle_discount", "stale_load"), "B", window="own").value
     yield Claim(
         "03",
         "GPU caps cause the saving, and GPUs use over 95% of the energy.",
         f"Under B a cap binds in {100 * means['gpu_slowed_share']['B']:.2f}% of busy GPU time. "
         f"GPUs use {span(gpu_pct, 0)}% of the energy. Without idle_discount and stale_load, "
         f"B {energy_effect(left_pct)}.",
-        _verdict(left_pct < paired_change(h100.without(), "B").value / 2, "Not supported"),
+        _verdict(
+            left_pct < paired_change(h100.without(), "B", window="own").value / 2, "Not supported"
+        ),
     )
     cpu_only = Ablation("cpu-only", PUBLISHED_SEEDS, repeats)
     limited_s, unlimited_s = (
-        seed_means(runs, "wall_s")["A"].mean()
+        seed_means(runs, "wall_s", window="own")["A"].mean()
         for runs in (cpu_only.without(), cpu_only.without("api_calls_per_s"))
     )
-    left_pct = paired_change(cpu_only.without("phantom_load_per_pod"), "B").value
-    kwh = seed_means(published_runs("cpu-only"))
+    left_pct = paired_change(cpu_only.without("phantom_load_per_pod"), "B", window="own").value
+    kwh = seed_means(published_runs("cpu-only"), window="own")
     saved_pct = 100 * (1 - kwh.div(kwh["A"], axis=0))
     yield Claim(
         "01",
@@ -202,7 +204,7 @@ def _causes(repeats: int) -> Iterator[Claim]:
         f"Without phantom_load_per_pod, B {energy_effect(left_pct)}. In the report's own table B "
         f"saves {span(saved_pct['B'])}% by seed, and C {span(saved_pct['C'])}%.",
         _verdict(
-            left_pct < paired_change(cpu_only.without(), "B").value / 2
+            left_pct < paired_change(cpu_only.without(), "B", window="own").value / 2
             and saved_pct["B"].std() < saved_pct["C"].std(),
             "Not supported",
         ),

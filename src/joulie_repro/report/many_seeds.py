@@ -27,9 +27,9 @@ def effects(runs: pd.DataFrame) -> pd.DataFrame:
     """The changes against A, with intervals, and the seeds that would pin each to ±1 point."""
     rows = []
     for (scenario, model), table in runs.groupby(["scenario", "model"], sort=False):
-        energy = seed_means(table)
+        energy = seed_means(table, window="own")
         for baseline in "BC":
-            change = paired_change(table, baseline)
+            change = paired_change(table, baseline, window="own")
             spread = pd.Series(paired_changes(energy[baseline], energy["A"])).std()
             rows.append(
                 {
@@ -40,7 +40,7 @@ def effects(runs: pd.DataFrame) -> pd.DataFrame:
                     "Energy (%)": change.value,
                     "95% low": change.low,
                     "95% high": change.high,
-                    "Wall time (%)": paired_change(table, baseline, "wall_s").value,
+                    "Wall time (%)": paired_change(table, baseline, "wall_s", window="own").value,
                     PRECISION[0]: spread,
                     PRECISION[1]: samples_needed(spread, 1) if len(energy) > 1 else None,
                 }
@@ -55,7 +55,7 @@ def triple_changes(runs: pd.DataFrame, scenario: str) -> pd.DataFrame:
     """
     rows = []
     for model, table in runs[runs["scenario"] == scenario].groupby("model", sort=False):
-        a, b = seed_means(table)[["A", "B"]].to_numpy().T
+        a, b = seed_means(table, window="own")[["A", "B"]].to_numpy().T
         overall = change_estimate(b, a).value
         for first in range(0, max(1, a.size - 2), 3):
             change = change_estimate(b[first : first + 3], a[first : first + 3])
@@ -67,7 +67,7 @@ def b_against_c(runs: pd.DataFrame) -> pd.DataFrame:
     """For each scenario as run: how often C's energy is exactly B's."""
     rows = []
     for scenario, table in runs[runs["model"] == "as-run"].groupby("scenario", sort=False):
-        energy = seed_means(table)
+        energy = seed_means(table, window="own")
         rows.append((scenario, len(energy), int((energy["B"] == energy["C"]).sum())))
     return pd.DataFrame(rows, columns=["Scenario", "Seeds", "Seeds on which C equals B"])
 

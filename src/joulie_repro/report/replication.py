@@ -73,7 +73,10 @@ class Replication:
 
     def summary(self) -> str:
         """What was run, what came out, and what it can be compared with."""
-        b, c = (wording.energy_effect(paired_change(self.runs, name).value) for name in "BC")
+        b, c = (
+            wording.energy_effect(paired_change(self.runs, name, window="own").value)
+            for name in "BC"
+        )
         text = (
             f"On {wording.seeds_text(self.seeds)}, under the `{self.scenario.model}` model and "
             f"averaged over {self.repeats} of the scheduler's tie-breaks, **B {b} and C {c}** "
@@ -85,7 +88,9 @@ class Replication:
 
     def per_seed(self, measure: str) -> pd.DataFrame:
         """Our mean and the middle 95% of the repeats, beside the published value."""
-        table = repeat_band(self.runs, measure).set_axis(["Ours", "2.5%", "97.5%"], axis=1)
+        table = repeat_band(self.runs, measure, window="own").set_axis(
+            ["Ours", "2.5%", "97.5%"], axis=1
+        )
         if not self.published.empty:
             table.insert(0, "Published", self.published.set_index(["baseline", "seed"])[measure])
         return table.rename_axis(["Baseline", "Seed"]).reset_index()
@@ -94,7 +99,7 @@ class Replication:
         """Each baseline's mean over the seeds, and how much that varies from repeat to repeat."""
         rows = []
         for measure, label in MEASURES.items():
-            for baseline, by_repeat in repeat_means(self.runs, measure).items():
+            for baseline, by_repeat in repeat_means(self.runs, measure, window="own").items():
                 row = {"Measure": label, "Baseline": baseline}
                 row |= self._published_mean(str(baseline), measure)
                 rows.append(row | {"Ours": by_repeat.mean(), "Spread": by_repeat.std()})
@@ -108,9 +113,9 @@ class Replication:
                 row: dict[str, Any] = {"Measure": label, "Baseline": baseline}
                 if self.has_published_means:
                     row["Published (%)"] = self._published_change(baseline, measure)
-                change = paired_change(self.runs, baseline, measure)
+                change = paired_change(self.runs, baseline, measure, window="own")
                 row["Ours (%)"] = change.value
-                row["Spread (points)"] = change_spread(self.runs, baseline, measure)
+                row["Spread (points)"] = change_spread(self.runs, baseline, measure, window="own")
                 rows.append(row | {"95% low": change.low, "95% high": change.high})
         return pd.DataFrame(rows)
 
@@ -157,14 +162,14 @@ class Replication:
     def _published_change(self, baseline: str, measure: str) -> float:
         """As printed, or else from the published runs."""
         printed = published_means(self.experiment).loc[baseline].to_dict()
-        recomputed = paired_change(self.published, baseline, measure).value
+        recomputed = paired_change(self.published, baseline, measure, window="own").value
         return float(printed.get(measure.partition("_")[0] + "_delta_pct", recomputed))
 
     def _comparison(self) -> str:
         if self.published.empty:
             what = "seeds" if self.has_published_settings else "settings"
             return f"These {what} were never published, so this page compares nothing."
-        ours = seed_means(self.runs).stack()
+        ours = seed_means(self.runs, window="own").stack()
         theirs = self.published.set_index(["seed", "baseline"])["energy_kwh"]
         error_pct = (100 * (ours / theirs - 1)).dropna().abs()
         text = (

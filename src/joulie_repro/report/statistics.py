@@ -12,6 +12,8 @@ from scipy.special import ndtri, stdtrit
 from joulie_repro.arrays import Floats
 
 UPPER_QUANTILE = 0.975
+LEAST_SEEDS = 30
+DEFAULT_SEEDS = "1-200"
 
 
 class Estimate(NamedTuple):

@@ -49,7 +49,7 @@ def verify(repeats: int = 32, settings: Settings = None) -> Verification:
 def _beside(experiment: str, repeats: int, settings: Settings) -> pd.DataFrame:
     ours = simulate(experiment, seeds=PUBLISHED_SEEDS, repeats=repeats, settings=settings)
     published = published_runs(experiment).set_index(["baseline", "seed"])
-    energy, wall = repeat_band(ours), repeat_band(ours, "wall_s")
+    energy, wall = repeat_band(ours, window="own"), repeat_band(ours, "wall_s", window="own")
     table = pd.DataFrame(
         {
             "published_kwh": published["energy_kwh"],

@@ -205,7 +205,7 @@ def _seed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
     """B and C against the A of the same seed, in percent."""
 
     def change_pct(measure: str) -> "pd.Series[float]":
-        means = seed_means(runs, measure)
+        means = seed_means(runs, measure, window="own")
         ratios = means[["B", "C"]].div(means["A"], axis=0)
         return 100 * (
             ratios.melt(ignore_index=False).set_index("baseline", append=True)["value"] - 1
