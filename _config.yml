@@ -23,6 +23,9 @@ sphinx:
       - sphinx_design
       - sphinx_book_theme
       - sphinx-mathjax-offline
+      - sphinxcontrib.bibtex
+      - joulie_repro.publish.results
+    bibtex_bibfiles: [book/references.bib]
     html_static_path: [book/_static]
     html_css_files: [book.css]
     html_copy_source: false
@@ -37,5 +40,6 @@ sphinx:
     myst_heading_anchors: 3
     nb_code_prompt_hide: Hide code
     nb_code_prompt_show: Show code
-    numfig: false
+    numfig: true
+    numfig_format: {figure: "Figure %s", table: "Table %s"}
     smartquotes: false # they would turn --seeds, and users' names, into something else

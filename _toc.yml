@@ -44,3 +44,4 @@ parts:
       - file: book/reference/results
       - file: notebooks/python-api
       - file: book/reference/glossary
+      - file: book/reference/bibliography

@@ -37,7 +37,7 @@ dependencies:
   - seaborn-base>=0.13
   - sphinx-external-toc>=1
   - sphinx>=7.2
-  - typer>=0.15
+  - typer>=0.18
   - types-docutils>=0.20
   - types-pyyaml>=6
   - uv>=0.8

@@ -6,7 +6,7 @@ from nbval.plugin import IPyNbCell, IPyNbFile
 def pytest_collectstart(collector):
     if isinstance(collector, IPyNbFile):
         # Each table is compared as text, rounded as shown. Warnings hold this machine's paths.
-        collector.skip_compare += ("text/html", "text/csv", "stderr")
+        collector.skip_compare += ("text/html", "text/csv", "text/latex", "image/svg+xml", "stderr")
         # Another installed kernel named python3 must not take over.
         collector.config.option.nbval_current_env = True
 

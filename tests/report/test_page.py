@@ -1,6 +1,7 @@
 import base64
 import io
 
+import matplotlib
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +16,7 @@ from mdit_py_plugins.myst_role import myst_role_plugin
 
 from joulie_repro.errors import InputError
 from joulie_repro.report import page
+from joulie_repro.report.figures import style
 
 AWKWARD = '<b>$x$</b> & "*y*" | {doc}`z` [a](b)'
 
@@ -22,7 +24,11 @@ AWKWARD = '<b>$x$</b> & "*y*" | {doc}`z` [a](b)'
 @pytest.fixture
 def shown(monkeypatch):
     bundles = []
-    monkeypatch.setattr(page, "publish_display_data", lambda data, **_: bundles.append(data))
+
+    def publish(data, metadata=None):
+        bundles.append(data | (metadata or {}))
+
+    monkeypatch.setattr(page, "publish_display_data", publish)
     return bundles
 
 
@@ -67,7 +73,9 @@ def test_table_text_is_rounded_and_aligned(shown):
     ]
     cells = parsed(shown[0]["text/html"]).select("tbody tr:first-child td")
     assert [cell.text for cell in cells] == ["A", "2,500", "1,234.6", "0.00", "yes"]
-    assert ["right" in cell["style"] for cell in cells] == [False, True, True, True, False]
+    assert shown[0]["text/csv"].splitlines()[1:] == ["A,2500,1234.567,-0.001,yes", ",7,,-1.5,no"]
+    assert shown[0]["text/latex"].startswith(r"\begin{tabular}{lrrrl}")
+    assert r"A & 2,500 & 1,234.6 & 0.00 & yes \\" in shown[0]["text/latex"]
 
 
 def test_long_table_is_whole_and_its_csv_is_exact(shown):
@@ -86,21 +94,37 @@ def test_empty_table_keeps_its_header(shown):
 def test_users_text_stays_text_in_a_table(shown):
     page.show_table("names", pd.DataFrame({AWKWARD: [AWKWARD, "=1+1"]}), AWKWARD)
     markup = parsed(shown[0]["text/html"])
-    assert markup.figcaption.text == markup.th.text == markup.td.text == AWKWARD
-    assert "mathjax_ignore" in markup.figure["class"]
+    assert markup.p.text == markup.th.text == markup.td.text == AWKWARD
+    assert "mathjax_ignore" in markup.div["class"]
+    assert r"$<$b$>$\$x\$" in shown[0]["text/latex"]
     assert shown[0]["text/csv"].endswith("'=1+1\n")
 
 
-def test_figure_is_opaque_sharp_and_captioned(shown):
-    figure = Figure(figsize=(3, 2), facecolor="none", layout="constrained")
-    figure.subplots().plot([0, 1])
-    page.show_figure("line", figure, AWKWARD)
-    pixels = imread(io.BytesIO(base64.b64decode(shown[0]["image/png"])))
-    markup = parsed(shown[0]["text/html"])
-    assert (pixels[0, 0] == 1).all()
-    assert pixels.shape[1] > 1.9 * int(markup.img["width"])
-    assert markup.img["alt"] == markup.figcaption.text == AWKWARD
-    assert shown[0]["text/plain"] == f"Figure line: {AWKWARD}"
+def test_a_figure_is_opaque_captioned_and_the_same_every_time(shown):
+    for _ in range(2):
+        figure = Figure(figsize=(3, 2), facecolor="none", layout="constrained")
+        figure.subplots().plot([0, 1])
+        page.show_figure("line", figure, AWKWARD)
+    image, caption = shown[:2]
+    assert shown[2:] == [image, caption]
+    assert (imread(io.BytesIO(base64.b64decode(image["image/png"])))[0, 0] == 1).all()
+    assert b"/Type3" not in base64.b64decode(image[page.RESULT_KEY]["pdf"])
+    assert parsed(caption["text/html"]).text == AWKWARD
+    assert caption["text/plain"] == f"Figure line: {AWKWARD}"
+
+
+def test_the_style_keeps_names_as_text_and_leaves_the_users_settings_alone(shown):
+    before = dict(matplotlib.rcParams)
+    figure, (axes,) = style.panels()
+    for baseline in "ABCDE":
+        axes.plot([0, 1], **style.point_style(baseline) | {"label": f"{baseline} costs $x^$ or so"})
+    axes.set(title="$x^$")
+    style.legend_below(figure)
+    page.show_figure("lines", figure, "")
+    figure.savefig(pdf := io.BytesIO(), format="pdf")
+    assert b"/Type3" not in pdf.getvalue()
+    assert figure.legends[0].get_window_extent().width <= figure.bbox.width
+    assert dict(matplotlib.rcParams) | {"backend": 0} == before | {"backend": 0}
 
 
 def test_a_name_must_suit_a_file():

@@ -6,6 +6,9 @@ a heading cannot start a section and a label cannot be linked to.
 
 import base64
 import hashlib
+import html
+import json
+from typing import Any
 from urllib.parse import quote
 
 from nbformat import NotebookNode
@@ -14,7 +17,7 @@ from papermill.translators import PythonTranslator
 
 from joulie_repro.publish.kernels import BuildError
 from joulie_repro.publish.notebook import Notebook, Outputs, document, tags
-from joulie_repro.report.page import PNG_URL_PREFIX, RESULT_KEY
+from joulie_repro.report.page import RESULT_KEY
 
 LINES_PER_CELL = 10_000  # Sphinx reports line L of cell C as line C * LINES_PER_CELL + L
 
@@ -71,25 +74,40 @@ class Page:
 
     def _add_output(self, output: NotebookNode) -> None:
         if result := output.get("metadata", {}).get(RESULT_KEY):
-            self._add(new_markdown_cell(self._result(result["kind"], result["name"], output.data)))
+            if result["kind"] != "caption":
+                self._add(new_markdown_cell(self._result(result, output.data)))
         elif "text/markdown" in output.get("data", {}):
             self._add(new_markdown_cell(output.data["text/markdown"]))
         elif output.get("name") != "stderr":  # warnings, which hold this machine's paths
             self._add(new_code_cell(outputs=[output], metadata={"tags": ["remove-input"]}))
 
-    def _result(self, kind: str, name: str, data: dict[str, str]) -> str:
-        """Save a table or a figure as a file, and return its labelled markup."""
-        stem = f"{kind}s/{self.notebook.name}/{name}"
-        markup = data["text/html"]
+    def _result(self, result: dict[str, Any], data: dict[str, str]) -> str:
+        """Save a table or a figure as files, and return the directive that shows it."""
+        kind, caption = result["kind"], result["caption"]
+        stem = f"{kind}s/{self.notebook.name}-{result['name']}"
         if kind == "table":
-            url = self._save(f"{stem}.csv", data["text/csv"].encode())
-            markup += f'<p class="result-link"><a href="{url}" download>Download as CSV</a></p>'
+            urls = {
+                "CSV": self._save(f"{stem}.csv", data["text/csv"].encode()),
+                "LaTeX": self._save(f"{stem}.tex", data["text/latex"].encode()),
+            }
+            markup = result["html"]
         else:
-            url = self._save(f"{stem}.png", base64.b64decode(data["image/png"]))
-            markup = markup.replace(PNG_URL_PREFIX + data["image/png"], url)
-            markup = markup.replace("<img ", f'<a href="{url}"><img ', 1)
-            markup = markup.replace("<figcaption>", "</a><figcaption>", 1)
-        return f"({self.notebook.name}-{kind}-{name})=\n```{{container}} result\n{markup}\n```"
+            urls = {
+                "SVG": self._save(f"{stem}.svg", data["image/svg+xml"].encode()),
+                "PDF": self._save(f"{stem}.pdf", base64.b64decode(result["pdf"])),
+                "PNG": self._save(f"{stem}.png", base64.b64decode(data["image/png"])),
+            }
+            alt = html.escape(caption)
+            markup = f'<img src="{urls["SVG"]}" alt="{alt}" width="{result["width"]}">'
+        links = " · ".join(f'<a href="{url}" download>{form}</a>' for form, url in urls.items())
+        content = {
+            "kind": kind,
+            "label": f"{self.notebook.name}-{kind}-{result['name']}",
+            "caption": caption,
+            "html": markup,
+            "links": f'<p class="result-link">Download as {links}</p>',
+        }
+        return f"```{{result}}\n{json.dumps(content)}\n```"
 
     def _save(self, path: str, content: bytes) -> str:
         if path.lower() in map(str.lower, self.files):

@@ -37,8 +37,12 @@ def _reference(notebook: Notebook, outputs: Outputs) -> NotebookNode:
     code_cells = (cell for cell in node.cells if cell.cell_type == "code")
     for count, (cell, shown) in enumerate(zip(code_cells, outputs, strict=True), start=1):
         cell.execution_count = count
-        cell.outputs = [_text_of(output) for output in shown if output.get("name") != "stderr"]
+        cell.outputs = [_text_of(output) for output in shown if _is_compared(output)]
     return node
+
+
+def _is_compared(output: NotebookNode) -> bool:
+    return output.get("name") == "stdout" or any(map(output.get("data", {}).get, COMPARED))
 
 
 def _text_of(output: NotebookNode) -> NotebookNode:

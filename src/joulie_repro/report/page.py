@@ -1,7 +1,7 @@
 """What a notebook calls to put prose, tables and figures on its page.
 
-Each call displays one bundle. Its text is what nbval compares, its HTML is what a reader sees, and
-the book's build saves its CSV or PNG as a file.
+nbval compares the text that each call displays. The book's build numbers each table and figure,
+and saves its other forms as files.
 """
 
 import ast
@@ -18,17 +18,16 @@ from IPython.display import publish_display_data
 
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.files import csv_text
-from joulie_repro.report.cells import cell_text, is_number
+from joulie_repro.report.cells import DEFAULT_DIGITS, ShownTable, yes_or_no
 from joulie_repro.text import one_line
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-RESULT_KEY = "joulie_repro"  # in the metadata of a bundle: the kind and name of its result
-PNG_URL_PREFIX = "data:image/png;base64,"
+RESULT_KEY = "joulie_repro"  # in the metadata of an output that is a table or a figure
 
-_DEFAULT_DIGITS = 2
-_CSS_PIXELS_PER_INCH = 96
+_PIXELS_PER_INCH = 108  # on a wide screen, this makes a figure's text about as large as the prose
+_NO_DATE: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
 _PAPERMILL_HEADER = "# Parameters\n"
 _PUNCTUATION = re.compile(f"[{re.escape(string.punctuation)}]")
 
@@ -44,49 +43,40 @@ def literal(text: object) -> str:
 
 
 def show_table(
-    name: str, table: pd.DataFrame, caption: str, digits: int | Mapping[str, int] = _DEFAULT_DIGITS
+    name: str, table: pd.DataFrame, caption: str, digits: int | Mapping[str, int] = DEFAULT_DIGITS
 ) -> None:
     """Display a whole table, without its index, under a plain-text caption.
 
     `digits` is the number of decimals, for all columns or by column. Integers show none.
     """
-    by_column = digits if isinstance(digits, Mapping) else {str(header): digits for header in table}
-    columns = [
-        _Column(header, values, by_column.get(str(header), _DEFAULT_DIGITS))
-        for header, values in table.items()
-    ]
-    lines = ["  ".join(row).rstrip() for row in zip(*(c.padded() for c in columns), strict=True)]
-    head, *body = (
-        f"<tr>{''.join(row)}</tr>" for row in zip(*(c.tagged() for c in columns), strict=True)
-    )
-    content = (
-        f"<figcaption>{_escaped(caption)}</figcaption>"
-        '<div style="overflow-x: auto" tabindex="0">'
-        f"<table><thead>{head}</thead><tbody>{''.join(body)}</tbody></table></div>"
-    )
-    text = "\n".join([f"Table {name}: {one_line(caption)}", *lines])
-    _show("table", name, content, {"text/plain": text, "text/csv": csv_text(table)})
+    result = _result("table", name, caption)
+    shown = ShownTable(table, digits)
+    markup = f'<div class="scroller" style="overflow-x: auto" tabindex="0">{shown.html(name)}</div>'
+    bundle = {
+        "text/plain": f"Table {name}: {result['caption']}\n{shown.text(box=None)}",
+        "text/html": _captioned(caption, markup),
+        "text/csv": csv_text(table.astype(object).map(yes_or_no)),
+        "text/latex": shown.latex(),
+    }
+    publish_display_data(bundle, metadata={RESULT_KEY: result | {"html": markup}})
 
 
 def show_figure(name: str, figure: "Figure", caption: str) -> None:
     """Display a figure over a plain-text caption, on white so that a dark theme can show it."""
-    buffer = io.BytesIO()
-    figure.savefig(
-        buffer,
-        format="png",
-        dpi=2 * _CSS_PIXELS_PER_INCH,  # sharp on a high-density screen
-        bbox_inches="tight",
-        facecolor="white",
-        transparent=False,
+    result = _result("figure", name, caption)
+    files = _saved(figure)
+    png, pdf = (base64.b64encode(files[form]).decode() for form in ("png", "pdf"))
+    width = round(figure.get_figwidth() * _PIXELS_PER_INCH)
+    # JupyterLab shows only the PNG of a notebook that came from elsewhere. It would prefer a PDF
+    # to either image, so that one goes in the metadata.
+    publish_display_data(
+        {"image/png": png, "image/svg+xml": files["svg"].decode()},
+        metadata={RESULT_KEY: result | {"pdf": pdf, "width": width}},
     )
-    png = base64.b64encode(buffer.getvalue()).decode("ascii")
-    width = round(figure.get_figwidth() * _CSS_PIXELS_PER_INCH)
-    content = (
-        f'<img src="{PNG_URL_PREFIX}{png}" alt="{_escaped(caption)}" width="{width}">'
-        f"<figcaption>{_escaped(caption)}</figcaption>"
+    publish_display_data(
+        {"text/plain": f"Figure {name}: {result['caption']}", "text/html": _captioned(caption)},
+        metadata={RESULT_KEY: {"kind": "caption"}},
     )
-    text = f"Figure {name}: {one_line(caption)}"
-    _show("figure", name, content, {"text/plain": text, "image/png": png})
 
 
 def check_parameters(namespace: Mapping[str, Any]) -> None:
@@ -122,32 +112,34 @@ def assignments(source: str) -> dict[str, ast.expr]:
     return found
 
 
-class _Column:
-    """A column's header and cells as they are shown."""
-
-    def __init__(self, header: object, values: Iterable[object], digits: int) -> None:
-        self.texts = [one_line(header), *(cell_text(value, digits) for value in values)]
-        self.numeric = any(is_number(value) for value in values)
-
-    def padded(self) -> list[str]:
-        width = max(map(len, self.texts))
-        return [text.rjust(width) if self.numeric else text.ljust(width) for text in self.texts]
-
-    def tagged(self) -> list[str]:
-        header, *cells = map(html.escape, self.texts)
-        style = f'class="{"number" if self.numeric else "text"}"'
-        style += f' style="text-align: {"right" if self.numeric else "left"}"'
-        return [f'<th scope="col" {style}>{header}</th>', *(f"<td {style}>{c}</td>" for c in cells)]
-
-
-def _escaped(text: str) -> str:
-    return html.escape(one_line(text))
-
-
-def _show(kind: str, name: str, content: str, data: dict[str, str]) -> None:
+def _result(kind: str, name: str, caption: str) -> dict[str, Any]:
     if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9_-]*", name):
         raise ValueError(f"the {kind} name {name!r} names a file: use letters, digits, - and _")
-    markup = f'<figure class="result-{kind} tex2jax_ignore mathjax_ignore">{content}</figure>'
-    publish_display_data(
-        data | {"text/html": markup}, metadata={RESULT_KEY: {"kind": kind, "name": name}}
-    )
+    return {"kind": kind, "name": name, "caption": one_line(caption)}
+
+
+def _captioned(caption: str, markup: str = "") -> str:
+    text = html.escape(one_line(caption))
+    return f'<div class="tex2jax_ignore mathjax_ignore"><p>{text}</p>{markup}</div>'
+
+
+def _saved(figure: "Figure") -> dict[str, bytes]:
+    """A figure's file in each format. It is laid out once for all of them."""
+    from matplotlib import rc_context
+
+    from joulie_repro.report.figures.style import SAVING
+
+    figure.draw_without_rendering()
+    box = figure.get_tightbbox().padded(0.05)
+    layout = figure.get_layout_engine()
+    figure.set_layout_engine(None)
+    files = {}
+    for form, metadata in _NO_DATE.items():
+        buffer = io.BytesIO()
+        with rc_context(SAVING):
+            figure.savefig(
+                buffer, format=form, dpi=120, bbox_inches=box, facecolor="white", metadata=metadata
+            )
+        files[form] = buffer.getvalue()
+    figure.set_layout_engine(layout)
+    return files

@@ -3,9 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-import seaborn as sns
+from matplotlib import rc_context
 from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.text import Text
 
 from joulie_repro.arrays import Floats
 
@@ -22,38 +25,65 @@ GREY, LIGHT_GREY = "#555555", "#BBBBBB"
 COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, SKY)
 MARKERS = ("o", "s", "^", "D", "v", "P")
 DASHES = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)))
-BASELINE_COLOUR = dict(zip("ABCD", COLOURS, strict=False))
-BASELINE_MARKER = dict(zip("ABCD", MARKERS, strict=False))
-WIDTH_IN = 7.5
+BASELINE_COLOUR = dict(zip("ABCDE", COLOURS, strict=False))
+BASELINE_MARKER = dict(zip("ABCDE", MARKERS, strict=False))
+# On a phone's screen a point of this width is one pixel, so 10-point text can be read there.
+WIDTH_IN = 5.0
+# Fonts that journals accept, and SVG ids that are the same on every run.
+SAVING: dict[Any, Any] = {"pdf.fonttype": 42, "ps.fonttype": 42, "svg.hashsalt": "joulie-repro"}
+_AXES: dict[Any, Any] = {
+    "axes.axisbelow": True,
+    "axes.edgecolor": LIGHT_GREY,
+    "axes.formatter.useoffset": False,
+    "axes.grid": True,
+    "axes.prop_cycle": cycler(color=COLOURS),
+    "legend.columnspacing": 1.2,
+    "legend.frameon": False,
+    "legend.handletextpad": 0.5,
+    "text.parse_math": False,
+}
+
+
+class _BookFigure(Figure):
+    """A figure that carries its own settings, so that Matplotlib's global ones stay the user's."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        # A name with dollar signs stays a name.
+        for text in self.findobj(Text):
+            text.set_parse_math(False)
+        super().draw(renderer)
+
+    def savefig(self, *args: Any, **options: Any) -> None:
+        with rc_context(SAVING):
+            super().savefig(*args, **options)
 
 
 def panels(
     columns: int = 1, rows: int = 1, height_in: float = 3.4, **shared: Any
 ) -> tuple[Figure, list[Axes]]:
-    """A figure as wide as the page, and its axes row by row."""
-    # Without `parse_math`, a name with dollar signs stays a name.
-    rc = {"text.parse_math": False, "axes.formatter.useoffset": False, "grid.color": "#E6E6E6"}
-    sns.set_theme("paper", "whitegrid", list(COLOURS), "DejaVu Sans", font_scale=1.1, rc=rc)
-    figure = Figure(figsize=(WIDTH_IN, height_in), layout="constrained")
-    return figure, list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    """A figure that reads on a phone, and its axes row by row."""
+    figure = _BookFigure(figsize=(WIDTH_IN, height_in), layout="constrained")
+    with rc_context(_AXES):
+        each = list(figure.subplots(rows, columns, squeeze=False, **shared).flat)
+    for axes in each:
+        axes.tick_params(which="both", length=0, grid_color="#E6E6E6")
+    return figure, each
 
 
 def legend_below(figure: Figure, most_columns: int = 6) -> None:
-    """One legend for all panels, with each label once."""
+    """One legend for all panels, with each label once, in as many columns as fit."""
     handles: dict[str, Any] = {}
     for axes in figure.axes:
         for handle, label in zip(*axes.get_legend_handles_labels(), strict=True):
             handles.setdefault(label, handle)
-    columns = min(most_columns, len(handles))
-    figure.legend(
-        handles.values(),
-        handles,
-        loc="outside lower center",
-        ncols=columns,
-        frameon=False,
-        columnspacing=1.2,
-        handletextpad=0.5,
-    )
+    for columns in range(min(most_columns, len(handles)), 0, -1):
+        with rc_context(_AXES):
+            legend = figure.legend(
+                handles.values(), handles, loc="outside lower center", ncols=columns
+            )
+        if columns == 1 or legend.get_window_extent().width <= figure.bbox.width:
+            return
+        legend.remove()
 
 
 def line_style(index: int) -> dict[str, Any]:
