@@ -13,12 +13,18 @@ from joulie_repro.report.statistics import Estimate
     [
         ((-9.8, -12, 1), "saves 9.8% (95% interval −1.0 to 12.0)"),
         ((1.2, 0.5, 2), "costs 1.2% more (95% interval 0.5 to 2.0)"),
-        ((-0.04, -0.3, 0.2), "changes energy by 0.0% (95% interval −0.3 to 0.2)"),
-        ((-5, math.nan, math.nan), "saves 5.0% (one seed gives no interval)"),
+        ((-0.04, -0.3, 0.2), "saves 0.0% (95% interval −0.2 to 0.3)"),
+        ((-5, math.nan, math.nan), "saves 5.0% (these seeds give no interval)"),
     ],
 )
 def test_an_effect_is_true_whichever_way_it_goes(change, text):
     assert wording.energy_effect_with_interval(Estimate(*change)) == text
+
+
+def test_a_cell_has_an_interval_only_if_there_is_one():
+    estimates = [(1, -0.5, 2.5), (1, math.nan, math.nan), (math.nan,) * 3]
+    cells = [wording.with_interval(Estimate(*estimate)) for estimate in estimates]
+    assert cells == ["1.0 (−0.5 to 2.5)", "1.0", "–"]
 
 
 def test_seeds_and_spans():

@@ -12,12 +12,14 @@ from scipy.special import ndtri, stdtrit
 from joulie_repro.arrays import Floats
 
 UPPER_QUANTILE = 0.975
+# With fewer seeds, a "95%" interval of a saving holds the true value less than 90% of the time.
 LEAST_SEEDS = 30
 DEFAULT_SEEDS = "1-200"
+_ROUNDING = 1e-12
 
 
 class Estimate(NamedTuple):
-    """A value and its 95% interval. A single sample has no interval, and the ends are NaN."""
+    """A value and its 95% interval. Where the seeds give no interval, the ends are NaN."""
 
     value: float
     low: float
@@ -28,10 +30,18 @@ class Estimate(NamedTuple):
 
 
 def mean_estimate(samples: ArrayLike) -> Estimate:
-    """The mean, with Student's t interval."""
+    """The mean, with Student's t interval, widened as far as the samples' skew calls for.
+
+    Too few samples give no interval. Nor do samples that are all the same, since they cannot show
+    how large a rare exception would be.
+    """
     values = np.asarray(samples, dtype=float)
     mean = float(values.mean())
-    half_width = _half_width(values.std(ddof=1), values.size) if values.size > 1 else math.nan
+    if values.size < LEAST_SEEDS or not np.ptp(values) > _ROUNDING * (1 + abs(mean)):
+        return Estimate(mean, math.nan, math.nan)
+    spread = values.std(ddof=1)
+    skew = np.mean(((values - mean) / spread) ** 3)
+    half_width = _half_width(spread, values.size, skew)
     return Estimate(mean, mean - half_width, mean + half_width)
 
 
@@ -55,7 +65,7 @@ def change_estimate(treated: ArrayLike, control: ArrayLike) -> Estimate:
 
 def samples_needed(standard_deviation: float, half_width: float) -> int:
     """The fewest samples whose t interval is within ±`half_width`, if their spread is as given."""
-    count = max(2, int((ndtri(UPPER_QUANTILE) * standard_deviation / half_width) ** 2))
+    count = max(LEAST_SEEDS, int((ndtri(UPPER_QUANTILE) * standard_deviation / half_width) ** 2))
     while _half_width(standard_deviation, count) > half_width:
         count += 1
     return count
@@ -75,5 +85,16 @@ def shapley_values(
     return values
 
 
-def _half_width(standard_deviation: float, count: int) -> float:
-    return float(stdtrit(count - 1, UPPER_QUANTILE) * standard_deviation / math.sqrt(count))
+def _half_width(standard_deviation: float, count: int, skew: float = 0) -> float:
+    """Half of the interval of a mean.
+
+    A few seeds have very long jobs, and a sample without them errs in both its mean and its spread.
+    Hall's transformation takes that skew out of the t statistic: t + a·t² + a²·t³/3 + a/2 follows
+    Student's distribution, where a = skew / (3·√count). Solving for t gives one short side and one
+    long side. A sample can also miss the sign of the skew, so the long side serves for both.
+    """
+    quantile = stdtrit(count - 1, UPPER_QUANTILE)
+    a = abs(skew) / (3 * math.sqrt(count))
+    root = np.cbrt(1 - 3 * a * (quantile + a / 2))
+    errors = 3 * (quantile + a / 2) / (1 + root + root**2)  # (1 − root) / a, also where a = 0
+    return float(max(errors, quantile) * standard_deviation / math.sqrt(count))

@@ -15,21 +15,28 @@ def number(value: float, digits: int = 1, signed: bool = False) -> str:
 
 def interval(estimate: Estimate, digits: int = 1) -> str:
     if math.isnan(estimate.low):
-        return "one seed gives no interval"
+        return "these seeds give no interval"
     return f"95% interval {number(estimate.low, digits)} to {number(estimate.high, digits)}"
 
 
 def energy_effect(change_pct: float, digits: int = 1) -> str:
     """Such as "saves 9.8%" or "costs 1.2% more"."""
     size = number(abs(change_pct), digits)
-    if not round(change_pct, digits):
-        return f"changes energy by {size}%"
-    return f"saves {size}%" if change_pct < 0 else f"costs {size}% more"
+    return f"costs {size}% more" if round(change_pct, digits) > 0 else f"saves {size}%"
 
 
 def energy_effect_with_interval(change: Estimate, digits: int = 1) -> str:
-    shown = -change if round(change.value, digits) < 0 else change
+    """The interval is of the figure that the phrase names: a saving, unless it is a cost."""
+    shown = change if round(change.value, digits) > 0 else -change
     return f"{energy_effect(change.value, digits)} ({interval(shown, digits)})"
+
+
+def with_interval(estimate: Estimate, digits: int = 1) -> str:
+    """For a table's cell: "9.8 (9.1 to 10.5)", or the value alone if it has no interval."""
+    value, low, high = (number(end, digits) for end in estimate)
+    if math.isnan(estimate.value):
+        return "–"
+    return value if math.isnan(estimate.low) else f"{value} ({low} to {high})"
 
 
 def load_threshold(load: float) -> str:
