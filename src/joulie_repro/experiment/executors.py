@@ -1,37 +1,41 @@
-"""Where batches run: in this process, in local worker processes, or on a Dask cluster."""
+"""Where tasks run: in this process, in local worker processes, or on a Dask cluster."""
 
+import os
+import pickle
 import signal
-import sys
-from collections.abc import Iterator
-from concurrent.futures import Executor, as_completed
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, as_completed
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import loky
-import pandas as pd
-from rich.console import Console
-from rich.progress import track
 
 from joulie_repro.errors import InputError
-from joulie_repro.experiment.task import Task
+from joulie_repro.experiment.dask_workers import Submit, dask_workers
+from joulie_repro.experiment.progress import with_progress
 from joulie_repro.limits import MAX_WORKERS
 
 T = TypeVar("T")
+_WATCH_INTERVAL_S = 0.5
 
 
 @dataclass(frozen=True)
 class Pool:
     workers: int
-    executor: Executor | None = None  # None: this process
+    submit: Submit | None = None  # None: this process
 
-    def run(self, tasks: list[Task], show_progress: bool) -> list[dict[str, pd.DataFrame]]:
-        """Each task's tables, in the order of the tasks."""
-        if self.executor is None:
-            return [task() for task in _progress(iter(tasks), len(tasks), show_progress)]
-        futures = [self.executor.submit(Task.__call__, task) for task in tasks]
-        for future in _progress(as_completed(futures), len(tasks), show_progress):
-            future.result()  # so that the first failure stops the rest
+    def run(self, tasks: Sequence[Callable[[], T]], show_progress: bool) -> list[T]:
+        """What each task returns, in the order of the tasks."""
+        ended: Iterable[Any]
+        if self.submit is None:
+            ended = (task() for task in tasks)
+            return list(with_progress(ended, len(tasks)) if show_progress else ended)
+        futures = [self.submit(task) for task in tasks]
+        ended = (future.result() for future in as_completed(futures))  # a failure stops the rest
+        list(with_progress(ended, len(tasks)) if show_progress else ended)
         return [future.result() for future in futures]
 
 
@@ -43,45 +47,42 @@ def open_pool(workers: int | None, scheduler: str | None, useful_workers: int) -
         raise InputError(f"workers is {workers}; give a number from 1 to {MAX_WORKERS}")
     if workers is None:
         workers = min(loky.cpu_count(), useful_workers)
-    if scheduler or workers > 1:
-        with _dask_pool(scheduler) if scheduler else _local_pool(workers) as pool:
-            yield pool
-    else:
+    if not scheduler and workers <= 1:
         yield Pool(1)
+        return
+    try:
+        with dask_workers(scheduler) if scheduler else _local_workers(workers) as (count, submit):
+            yield Pool(count, submit)
+    except pickle.PicklingError as error:
+        # The last line of the cause names the object, also when the cause is a whole traceback.
+        cause = str(error.__cause__ or error).strip('"\n').splitlines()[-1]
+        raise InputError(
+            f"a function that you gave cannot be sent to the workers ({cause}); make that object "
+            "inside the function, or run in this process with workers=1"
+        ) from None
 
 
 @contextmanager
-def _local_pool(workers: int) -> Iterator[Pool]:
-    # Ctrl-C reaches the workers too. They leave it to this process, which stops them.
-    ignore_interrupt = signal.SIGINT, signal.SIG_IGN
-    executor = loky.get_reusable_executor(
-        workers, initializer=signal.signal, initargs=ignore_interrupt
-    )
+def _local_workers(workers: int) -> Iterator[tuple[int, Submit]]:
+    # New processes for each call: old ones would still run a module that the user has since edited.
+    executor = loky.ProcessPoolExecutor(workers, initializer=_follow, initargs=(os.getpid(),))
     try:
-        yield Pool(workers, executor)
-    except BaseException:
+        yield workers, executor.submit
+    except BrokenExecutor as error:
+        raise InputError(
+            "a worker process died, as it does when memory runs out; use fewer workers"
+        ) from error
+    finally:
         executor.shutdown(kill_workers=True)
-        raise
 
 
-@contextmanager
-def _dask_pool(address: str) -> Iterator[Pool]:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("a scheduler needs Dask; install this package's `dask` extra") from None
-    try:
-        client = Client(address, timeout=10, set_as_default=False)
-    except (OSError, ValueError) as error:
-        raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
-    with client:
-        threads = sum(client.nthreads().values())
-        if not threads:
-            print(f"Waiting for a worker to join {address}.", file=sys.stderr)
-        yield Pool(max(1, threads), client.get_executor(pure=False))
+def _follow(parent: int) -> None:
+    """Leave Ctrl-C to the parent, and end with the parent even if it is killed outright."""
 
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_INTERVAL_S)
+        os._exit(1)
 
-def _progress(steps: Iterator[T], count: int, is_long: bool) -> Iterator[T]:
-    if is_long and sys.stderr.isatty():
-        return iter(track(steps, "Simulating", count, console=Console(stderr=True), transient=True))
-    return steps
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=watch, daemon=True).start()
