@@ -76,8 +76,9 @@ def replacing(path: Path) -> Iterator[Path]:
 
 def write_csv(table: "pd.DataFrame", path: Path) -> None:
     """Write a table atomically."""
+    text = csv_text(table)  # first, so that a process killed meanwhile leaves no scratch file
     with replacing(path) as scratch:
-        scratch.write_text(csv_text(table), encoding="utf-8", newline="")
+        scratch.write_text(text, encoding="utf-8", newline="")
 
 
 def _scratch_beside(path: Path) -> Path:
@@ -86,6 +87,8 @@ def _scratch_beside(path: Path) -> Path:
     try:
         if os.path.lexists(target) and not target.is_file():
             raise InputError(f"cannot write {path}: it is not a plain file; name one")
+        if target.exists() and not os.access(target, os.W_OK):
+            raise InputError(f"cannot write {path}: it is read-only; name another file")
         scratch.touch()
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None

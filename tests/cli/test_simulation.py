@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -6,9 +7,11 @@ import pandas as pd
 import pytest
 from support import COMMAND, job, write_scenario
 
-from joulie_repro import job_table, simulate
+from joulie_repro import compare, job_table, simulate
 from joulie_repro.cli import main
-from joulie_repro.report.wording import ARTEFACT_NOTE
+from joulie_repro.report.effects import saving_of
+from joulie_repro.report.statistics import DEFAULT_SEEDS
+from joulie_repro.report.wording import ARTEFACT_NOTE, with_interval
 
 pytestmark = pytest.mark.filterwarnings("error")
 AWKWARD_NAMES = ["=SUM(A1)", "<b>$x_1$</b>", "[bold]x[/red]"]
@@ -52,9 +55,39 @@ def test_simulate_writes_what_the_function_returns(run):
     assert_holds("runs.csv", expected)
 
 
+@pytest.mark.parametrize(("options", "against"), [("", "A"), ("--against d", "D")])
+def test_savings_are_positive_over_the_common_window_with_intervals(run, options, against):
+    _, printed, _ = run(f"simulate small.toml --baselines D,B,A {options}")
+    table = compare(simulate("small.toml", seeds=DEFAULT_SEEDS, baselines="A,B,D"), against)
+    assert f"Against {against}, in percent" in printed
+    for _, row in table[table["baseline"] != against].iterrows():
+        assert saving_of(row).low < saving_of(row).high
+        assert with_interval(saving_of(row)) in printed
+
+
+@pytest.mark.parametrize(
+    "options", ["--jobs jobs.csv", "--seeds 1-3", "--set workload.jobs=200 --repeats 100"]
+)
+def test_few_seeds_give_no_interval(run, options):
+    _, printed, _ = run(f"simulate small.toml {options}")
+    assert "over seeds 1–3" in printed
+    assert not re.search(r"\(\S+ to \S+\)", printed)
+
+
+@pytest.mark.parametrize("line", ["simulate h100 --seeds 1", "workload h100"])
+def test_a_closed_pipe_loses_no_file_and_is_no_error(tmp_path, line):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*COMMAND, *line.split(), "--out", "out.csv"]
+    done = subprocess.run(command, cwd=tmp_path, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (0, b"")
+    assert not pd.read_csv(tmp_path / "out.csv").empty
+
+
 def test_only_an_as_run_saving_carries_the_note_on_artefacts(run):
-    assert ARTEFACT_NOTE in run("simulate h100")[1]
-    assert ARTEFACT_NOTE not in run("simulate h100 --model power-limit")[1]
+    assert ARTEFACT_NOTE in run("simulate h100 --seeds 1")[1]
+    assert ARTEFACT_NOTE not in run("simulate h100 --seeds 1 --model power-limit")[1]
 
 
 @pytest.mark.parametrize(
@@ -103,7 +136,9 @@ def test_control_characters_in_a_name_do_not_reach_the_terminal(run):
 
 def test_output_in_a_narrow_encoding_is_no_crash():
     narrow = os.environ | {"PYTHONIOENCODING": "cp1252"}
-    done = subprocess.run([*COMMAND, "simulate", "h100"], env=narrow, capture_output=True)
+    done = subprocess.run(
+        [*COMMAND, "simulate", "h100", "--seeds", "1"], env=narrow, capture_output=True
+    )
     assert (done.returncode, done.stderr) == (0, b"")
 
 
@@ -122,6 +157,7 @@ def test_output_in_a_narrow_encoding_is_no_crash():
         ("simulate cpu-only --set workload.gpu_ratio=0.5", "fits nowhere"),
         ("simulate h100 --baselines D", "--model power-limit"),
         ("simulate h100 --model fast", "power-limit"),
+        ("simulate h100 --against D", "choose from A, B, C"),
         ("simulate h100 --seeds 3-1", "seeds"),
         ("simulate h100 --sweep policy.gpu_eco_cap", "KEY=V1,V2"),
         ("simulate h100 --sweep policy.gpu_eco_cap=", "list of values"),
@@ -145,12 +181,15 @@ def test_bad_input_exits_2_with_one_line_that_names_the_cause(run, line, cause):
     [
         "simulate small.toml --out ./small.toml",
         "simulate h100 --jobs jobs.csv --out link.csv",
+        "simulate h100 --jobs link.csv --out jobs.csv",
+        "simulate h100 --jobs jobs.csv --out hard-link.csv",
         "workload jobs.csv --out jobs.csv",
         "simulate h100 --baselines D --out jobs.csv",
     ],
 )
 def test_a_refused_command_leaves_every_file_as_it_was(run, tmp_path, line):
     (tmp_path / "link.csv").symlink_to("jobs.csv")
+    (tmp_path / "hard-link.csv").hardlink_to("jobs.csv")
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert run(line)[0] == 2
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before

@@ -1,12 +1,12 @@
 """The command line. Each command imports what it needs when it runs, so that help is instant."""
 
-import io
+import signal
 import sys
 import warnings
 
 import typer
 
-from joulie_repro.cli import book, simulation, studies
+from joulie_repro.cli import book, simulation, streams, studies
 from joulie_repro.errors import InputError
 from joulie_repro.text import one_line
 
@@ -32,8 +32,9 @@ for command in (
 
 
 def main() -> None:
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="replace")  # not every terminal has every character
+    streams.make_forgiving()
+    # Like Ctrl-C, a request to stop lets the command end its workers and remove its scratch files.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     warnings.formatwarning = lambda message, *_, **__: f"warning: {one_line(message)}\n"
     try:
         app()

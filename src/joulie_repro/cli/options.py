@@ -1,5 +1,6 @@
 """Arguments and options that several commands take."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,7 +9,7 @@ from typer import Argument, Option
 from joulie_repro.errors import InputError
 from joulie_repro.files import check_writable
 
-SCENARIO_HELP = "cpu-only, heterogeneous, h100, busy, or a TOML file."
+SCENARIO_HELP = "cpu-only, heterogeneous, h100, busy, saturated, or a TOML file."
 JOBS_HELP = "A job file: SWF, sacct, a Joulie trace or a job-table CSV, gzipped or not."
 SEEDS_HELP = "Seeds, like 1-3 or 4,9,20-30."
 
@@ -16,7 +17,12 @@ Scenario = Annotated[str, Argument(metavar="SCENARIO", help=SCENARIO_HELP)]
 Log = Annotated[Path, Argument(metavar="LOG", help=JOBS_HELP)]
 Jobs = Annotated[Path | None, Option(metavar="FILE", help=JOBS_HELP)]
 Seeds = Annotated[str, Option(metavar="S", help=SEEDS_HELP)]
-Model = Annotated[str | None, Option(metavar="M", help="as-run, documented or power-limit.")]
+Model = Annotated[
+    str | None,
+    Option(
+        metavar="M", help="measured, power-limit, documented or as-run. [default: the scenario's]"
+    ),
+]
 Set = Annotated[
     list[str] | None,
     Option("--set", metavar="KEY=VALUE", help="Change a dotted scenario key. May be repeated."),
@@ -35,5 +41,7 @@ def check_output(out: Path | None, *inputs: str | Path | None) -> None:
     if out is None:
         return
     check_writable(out)
-    if any(source and Path(source).resolve() == out.resolve() for source in inputs):
-        raise InputError(f"--out {out} would overwrite an input; name another file")
+    for source in filter(None, inputs):
+        with suppress(OSError):  # a file that does not exist cannot be overwritten
+            if out.samefile(source):
+                raise InputError(f"--out {out} would overwrite the input {source}; name another")

@@ -1,5 +1,6 @@
 """The commands `simulate`, `workload` and `verify`."""
 
+import math
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -10,16 +11,28 @@ from joulie_repro.cli import options
 from joulie_repro.errors import InputError
 
 _JOBS_SHOWN = 10
+_FEW_SEEDS = "1-3"
+_MOST_JOBS_PER_SEED = 50_000  # over all runs of a seed; beyond it, many seeds would take minutes
+_BASELINES_HELP = (
+    "A no caps, B static partition, C queue-aware partition, D idle nodes sleep, E every node "
+    "capped. Add sleep to another with +D, as in E+D."
+)
+_SEEDS_HELP = (
+    f"{options.SEEDS_HELP} [default: enough for intervals; {_FEW_SEEDS} for a job file, or if one "
+    f"seed's runs have over {_MOST_JOBS_PER_SEED:,} jobs in all]"
+)
 
 
 def simulate(
     scenario: options.Scenario,
     model: options.Model = None,
-    seeds: options.Seeds = "1-3",
+    seeds: Annotated[str | None, Option(metavar="S", help=_SEEDS_HELP)] = None,
     repeats: Annotated[int, Option(metavar="N", help="Tie-breaks to try for each seed.")] = 1,
-    baselines: Annotated[
-        str, Option(metavar="LIST", help="A no controller, B static, C queue-aware, D sleep.")
-    ] = "A,B,C",
+    baselines: Annotated[str, Option(metavar="LIST", help=_BASELINES_HELP)] = "A,B,C",
+    against: Annotated[
+        str | None,
+        Option(metavar="NAME", help="The baseline to compare with. [default: A, or the first]"),
+    ] = None,
     settings: options.Set = None,
     sweep: Annotated[
         list[str] | None,
@@ -27,7 +40,8 @@ def simulate(
     ] = None,
     jobs: options.Jobs = None,
     workers: Annotated[
-        int | None, Option(metavar="N", help="Local processes. Default: all cores for large work.")
+        int | None,
+        Option(metavar="N", help="Local processes. [default: all cores for large work]"),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler to send the work to.")
@@ -36,34 +50,42 @@ def simulate(
 ) -> None:
     """Run a scenario, and compare its baselines.
 
-    With --jobs, the model is power-limit and the time scale 1, unless --model or --set says
-    otherwise.
+    With --jobs, the model is measured and the time scale 1, unless --model or --set says otherwise.
     """
     from joulie_repro.cli import results, terminal
     from joulie_repro.experiment import api
+    from joulie_repro.experiment.plan import parse_baselines
+    from joulie_repro.report.effects import reference_among
+    from joulie_repro.report.statistics import DEFAULT_SEEDS
     from joulie_repro.workload.logs import read_jobs
 
     options.check_output(out, scenario, jobs)
     changes = options.settings_of(settings)
     swept = _sweep_of(sweep or [])
+    names = parse_baselines(baselines)
+    reference = reference_among(names, against)
     cluster = api.scenario_for(scenario, model, changes)
     log = read_jobs(jobs) if jobs else None
-    if log:
-        results.print_log(log, cluster.assume, swept)
+    if seeds is None:
+        runs_per_seed = len(names) * repeats * math.prod(map(len, swept.values()))
+        is_large = cluster.workload.jobs * runs_per_seed > _MOST_JOBS_PER_SEED
+        seeds = _FEW_SEEDS if log or is_large else DEFAULT_SEEDS
     runs = api.simulate(
         scenario,
         model=model,
         seeds=seeds,
         repeats=repeats,
-        baselines=baselines,
+        baselines=names,
         settings=changes,
         sweep=swept,
         jobs=log,
         workers=workers,
         scheduler=scheduler,
     )
-    results.print_runs(runs)
     terminal.save(runs, out)
+    if log:
+        results.print_log(log, cluster.assume, swept)
+    results.print_runs(runs, reference, is_replay=log is not None)
 
 
 def workload(
@@ -83,15 +105,14 @@ def workload(
     options.check_output(out, source)
     changes = options.settings_of(settings)
     is_bare_name = not Path(source).suffix and not os.path.lexists(source)
-    if source in BUILT_IN or source.lower().endswith(".toml") or is_bare_name:
-        table = job_table(source, seed=seed, settings=changes)
-    else:
-        log = read_jobs(source)
-        table = job_table(log, seed=seed, settings=changes)
+    is_scenario = source in BUILT_IN or source.lower().endswith(".toml") or is_bare_name
+    log = None if is_scenario else read_jobs(source)
+    table = job_table(log or source, seed=seed, settings=changes)
+    terminal.save(table, out)
+    if log:
         results.print_log(log, load_assumptions(changes))
     terminal.print_table(table.loc[:, :"gpu_s"].head(_JOBS_SHOWN))
     print(f"{len(table):,} jobs in all.")
-    terminal.save(table, out)
 
 
 def verify(settings: options.Set = None, out: options.CsvOut = None) -> None:
