@@ -1,6 +1,8 @@
+import numpy as np
 import pandas as pd
 import pytest
-from support import assert_same_bits, reference_file
+from support import DATA, assert_same_bits
+from workload.digests import matches
 
 from joulie_repro import job_table
 
@@ -10,13 +12,27 @@ REFERENCES = [(name, name, seed, "") for name in EXPERIMENTS for seed in (1, 2, 
     ("h100-days", "h100", 5, DAYS),
     ("h100-v0.0.5", "h100", 6, "workload.generator=v0.0.5, workload.jobs=200"),
 ]
+DIGESTS = pd.read_csv(DATA / "workload_digests.csv", index_col="workload", dtype=str)
 
 
-@pytest.mark.parametrize(("file", "scenario", "seed", "settings"), REFERENCES)
-def test_jobs_are_those_of_joulies_generator(file, scenario, seed, settings):
-    expected = pd.read_csv(reference_file(f"workloads/{file}-seed{seed}.csv"))
+def columns_that_differ(table, workload):
+    assert list(table) == list(DIGESTS)
+    return [name for name in table if not matches(table[name], DIGESTS.loc[workload, name])]
+
+
+@pytest.mark.parametrize(("name", "scenario", "seed", "settings"), REFERENCES)
+def test_jobs_are_those_of_joulies_generator(name, scenario, seed, settings):
     table = job_table(scenario, seed=seed, settings=settings)
-    pd.testing.assert_frame_equal(table, expected, check_dtype=False, rtol=1e-8, atol=0)
+    assert columns_that_differ(table, f"{name}-seed{seed}") == []
+
+
+def test_the_digests_notice_one_wrong_job_and_forgive_the_last_bits():
+    table = job_table("cpu-only", seed=1)
+    table["submit_s"] = np.nextafter(table["submit_s"], np.inf)
+    table.loc[100, "performance"] = not table.loc[100, "performance"]
+    table.loc[200, "cpu_s"] *= 1.0001
+    table.loc[[0, 1], "cpu_util"] = table.loc[[1, 0], "cpu_util"].to_numpy()
+    assert columns_that_differ(table, "cpu-only-seed1") == ["performance", "cpu_s", "cpu_util"]
 
 
 @pytest.mark.parametrize("settings", ["", DAYS])
