@@ -19,7 +19,7 @@ def budget(
         float, Option(metavar="SHARE", help="Share of the power of all processors at top gear.")
     ] = 0.7,
     policies: Annotated[
-        str, Option(metavar="LIST", help="The policies to compare.")
+        str, Option(metavar="LIST", help="The schedulers. easy@1.7 holds EASY to 1.7 GHz.")
     ] = "easy,guided,maxjobperf",
     first: Annotated[int | None, Option(metavar="N", help="Keep only the earliest jobs.")] = None,
     out: options.CsvOut = None,

@@ -1,6 +1,6 @@
 """Small schedules for the tests of the power-budget study."""
 
-from joulie_repro.studies.budget import POLICIES, BudgetAssumptions
+from joulie_repro.studies.budget import SCHEDULERS, BudgetAssumptions
 from joulie_repro.studies.budget.gears import make_gears, power_limit
 from joulie_repro.studies.budget.loop import replay
 from joulie_repro.studies.budget.machine import Job, Machine
@@ -18,10 +18,11 @@ def make_jobs(rows, assumptions, limit, beta=1.0):
     return jobs
 
 
-def schedule(policy, rows, processors, budget=1.0, beta=1.0, **assumed):
+def schedule(name, rows, processors, budget=1.0, beta=1.0, **assumed):
     """Replay rows of (submit, width, run time, request)."""
     assumptions = BudgetAssumptions(**assumed)
     limit = power_limit(processors, budget)
     jobs = make_jobs(rows, assumptions, limit, beta)
     run_s = [row[2] for row in rows]
-    return replay(jobs, run_s, Machine(processors, limit), POLICIES[policy], assumptions)
+    machine = Machine(processors, limit, make_gears(assumptions))
+    return replay(jobs, run_s, machine, SCHEDULERS[name], assumptions)

@@ -1,7 +1,11 @@
 """Hand-worked schedules. A row is (submit, width, run time, request)."""
 
+import numpy as np
 import pytest
-from studies.budget.schedules import TWO_GEARS, schedule
+from studies.budget.schedules import TWO_GEARS, make_jobs, schedule
+
+from joulie_repro.studies.budget import BudgetAssumptions, parallel_workload
+from joulie_repro.studies.budget.gears import power_limit
 
 
 def test_easy_backfills_only_what_does_not_delay_the_reservation():
@@ -57,3 +61,60 @@ def test_guided_counts_the_wait_against_the_request(requested_s, ghz):
     result = schedule("guided", rows, 10, **TWO_GEARS)
     assert result.start_s.tolist() == [0, 0, 100]
     assert result.ghz.tolist() == [2.0, 1.0, ghz]
+
+
+def by_the_book(rows, processors, budget, thresholds):
+    """Each job's start and GHz, by trying every waiting job at every event, with β = 1."""
+    limit = power_limit(processors, budget)
+    jobs = make_jobs(rows, BudgetAssumptions(), limit)
+    starts, running = {}, []  # running: (end, end by the request, processors, power)
+    events = {job.submit_s for job in jobs}
+
+    def fits(job, gear, others):
+        held = [sum(other[column] for other in others) for column in (2, 3)]
+        return held[0] + job.width <= processors and held[1] + job.width * gear.power <= limit
+
+    def gear_of(job, now):
+        drawn = sum(other[3] for other in running) / limit
+        threshold = max([1, *(step for share, step in thresholds if drawn >= share)])
+        for gear in job.gears:
+            response = now - job.submit_s + job.length_s(gear)
+            if max(1, response / max(10, job.requested_s)) < threshold:
+                return gear
+        return job.gears[-1]
+
+    def fits_at(time, job, others):
+        return fits(job, job.gears[-1], [other for other in others if other[1] > time])
+
+    while events:
+        events.remove(now := min(events))
+        running = [other for other in running if other[0] > now]
+        first = promised = None
+        for job in (job for job in jobs if job.submit_s <= now and job.number not in starts):
+            gear = gear_of(job, now)
+            end = now + rows[job.number][2] * (gear.lag + 1)
+            new = end, now + job.length_s(gear), job.width, job.width * gear.power
+            if fits(job, gear, running) and (
+                not first or fits_at(promised, first, [*running, new])
+            ):
+                starts[job.number] = now, gear.ghz
+                running.append(new)
+                events.add(end)
+            elif not first:
+                first = job
+                promised = min(other[1] for other in running if fits_at(other[1], job, running))
+    return [starts[job.number] for job in jobs]
+
+
+@pytest.mark.parametrize("budget", [0.5, 1])
+@pytest.mark.parametrize("arrivals", ["spread", "together"])
+@pytest.mark.parametrize("name", ["easy", "guided"])
+def test_the_search_starts_the_jobs_that_trying_each_would(name, arrivals, budget):
+    jobs = parallel_workload(3, 200, 24, load=0.9)
+    if arrivals == "together":
+        jobs = jobs.assign(submit_s=0, requested_s=3600 * np.ceil(jobs["requested_s"] / 3600))
+    rows = list(jobs[["submit_s", "cores", "cpu_s", "requested_s"]].itertuples(index=False))
+    thresholds = BudgetAssumptions().guided_thresholds if name == "guided" else []
+    result = schedule(name, rows, 24, budget)
+    found = list(zip(result.start_s, result.ghz, strict=True))
+    assert found == by_the_book(rows, 24, budget, thresholds)

@@ -10,7 +10,7 @@ def test_it_beats_greed_and_takes_one_item_of_a_group():
     chosen = knapsack.solve_knapsack(
         values=[5, 3, 3, 3.5], groups=[0, 1, 2, 2], demands=[[6], [5], [1], [5]], limits=[6]
     )
-    assert chosen.tolist() == [False, True, True, False]
+    assert chosen == [1, 2]
 
 
 @pytest.mark.filterwarnings("error")
@@ -20,6 +20,6 @@ def test_the_solver_is_silent_and_standard_output_comes_back(monkeypatch, capfd)
         return milp(*arguments, **keywords)
 
     monkeypatch.setattr(knapsack, "milp", noisy_milp)
-    knapsack.solve_knapsack([1], [0], [[1]], [1])
+    knapsack.solve_knapsack([2, 1], [0, 0], [[2], [1]], [1])
     os.write(1, b"ours\n")
     assert capfd.readouterr() == ("ours\n", "")

@@ -8,9 +8,11 @@ from hypothesis import strategies as st
 from studies.budget.schedules import TWO_GEARS, make_jobs, schedule
 
 from joulie_repro.studies.budget import BudgetAssumptions
-from joulie_repro.studies.budget.gears import TOP_GEAR_POWER, power_limit
-from joulie_repro.studies.budget.machine import Machine, Reservation
-from joulie_repro.studies.budget.maxjobperf import maxjobperf
+from joulie_repro.studies.budget.forecast import Promise
+from joulie_repro.studies.budget.gears import TOP_GEAR_POWER, make_gears, power_limit
+from joulie_repro.studies.budget.machine import Machine
+from joulie_repro.studies.budget.maxjobperf import MaxJobPerf
+from joulie_repro.studies.budget.waiting import Waiting
 
 NOW_S = 1000
 
@@ -40,6 +42,12 @@ def test_patience_ends_the_starving_of_a_wide_job(patience_s, start_s):
 def test_jobs_beyond_one_program_start_in_the_same_event():
     result = schedule("maxjobperf", [(0, 1, 10, 10)] * 7, 7, program_jobs=2)
     assert result.start_s.tolist() == [0] * 7
+
+
+@pytest.mark.parametrize(("ranked_jobs", "start_s"), [(2, 100), (1, 1100)])
+def test_a_job_past_those_that_are_ranked_cannot_go_first(ranked_jobs, start_s):
+    rows = [(0, 4, 100, 100), (1, 4, 1000, 1000), (2, 4, 10, 10)]
+    assert schedule("maxjobperf", rows, 4, ranked_jobs=ranked_jobs).start_s[2] == start_s
 
 
 def objective(starts, budget):
@@ -72,11 +80,11 @@ def fits(starts, processors, power):
 def test_the_program_equals_brute_force(rows, budget, beta, promise):
     assumptions, limit = BudgetAssumptions(), power_limit(12, budget)
     jobs = make_jobs(sorted(rows), assumptions, limit, beta)
-    machine = Machine(12, limit)
+    machine = Machine(12, limit, make_gears(assumptions))
     machine.advance(NOW_S)
     if promise:
         after_s, spare_processors, spare_power = *promise[:2], promise[2] * TOP_GEAR_POWER
-        machine.reservation = Reservation(NOW_S + after_s, spare_processors, spare_power)
+        machine.promise = Promise(NOW_S + after_s, spare_processors, spare_power)
 
     def allowed(starts):
         if not promise:
@@ -91,7 +99,9 @@ def test_the_program_equals_brute_force(rows, budget, beta, promise):
     plans = ([pair for pair in zip(jobs, gears, strict=True) if pair[1]] for gears in choices)
     best = max(objective(plan, budget) for plan in plans if allowed(plan))
 
-    maxjobperf(machine, jobs, assumptions)
-    started = [(jobs[running.number], running.gear) for running in machine.running]
+    waiting = Waiting(jobs)
+    waiting.jobs.update(enumerate(jobs))
+    MaxJobPerf(machine, waiting, assumptions).start_jobs()
+    started = [(jobs[running.number], running.gear) for running in machine.just_started]
     assert allowed(started)
     assert objective(started, budget) == pytest.approx(best, abs=1e-5)

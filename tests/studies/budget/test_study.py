@@ -72,6 +72,7 @@ def test_each_row_depends_only_on_its_own_budget_policy_and_seed():
         ({"budgets": []}, "no budgets"),
         ({"budgets": 0.28}, r"job 7, on 8 processors, .* raise the budget to 0\.283"),
         ({"policies": ["esay"]}, "did you mean 'easy'"),
+        ({"policies": "easy@1.8"}, "did you mean 'easy@1"),
         ({"policies": []}, "no policies"),
         ({"processors": None}, "give the number of processors"),
         ({"processors": 0}, "processors is 0"),
@@ -92,6 +93,22 @@ def test_bad_input_names_its_cause(arguments, message):
 
 def test_the_least_budget_that_the_message_names_is_enough():
     assert budget(TWO_JOBS, processors=8, budgets=0.283)["jobs"].tolist() == [2] * 3
+
+
+def test_easy_at_a_fixed_gear_runs_every_job_there():
+    jobs = parallel_workload(1, 50, 16)
+    table = budget(jobs, processors=16, budgets=1, policies=["easy", "easy@2.3", "easy@1.7"])
+    assert table["mean_ghz"].tolist() == pytest.approx([2.3, 2.3, 1.7])
+    assert table["mean_wait_s"][0] == table["mean_wait_s"][1] < table["mean_wait_s"][2]
+
+
+def test_a_budget_for_two_processors_gives_erlangs_wait_for_two_servers():
+    # M/M/2 at a load of 1/2 waits a third of the mean run time.
+    random = np.random.default_rng(1)
+    gaps_s, run_s = random.exponential(600, (2, 30_000))
+    jobs = pd.DataFrame({"submit_s": gaps_s.cumsum(), "cores": 1, "cpu_s": run_s})
+    table = budget(jobs, processors=10, budgets=0.2, policies="easy")
+    assert table["mean_wait_s"].item() == pytest.approx(200, rel=0.1)
 
 
 def test_easy_without_a_budget_gives_the_kth_check_values():

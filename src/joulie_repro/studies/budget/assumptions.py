@@ -1,4 +1,4 @@
-"""What the power-budget study assumes, and the settings of its policies."""
+"""What the power-budget study assumes, and the settings of its schedulers."""
 
 from itertools import pairwise
 from typing import Annotated, Self
@@ -37,8 +37,10 @@ class BudgetAssumptions(Table):
     """MaxJobPerf-style: a job that has waited this long is served in order, as under EASY."""
     program_jobs: int = Field(default=12, ge=1, le=50)
     """MaxJobPerf-style: the most jobs in one linear program."""
+    ranked_jobs: int = Field(default=500, ge=1, le=MAX_JOBS)
+    """MaxJobPerf-style: a program's jobs are picked from this many of the oldest that fit."""
     queue_depth: int = Field(default=5000, ge=1, le=MAX_JOBS)
-    """A policy sees only this many of the oldest waiting jobs, which bounds its time."""
+    """A scheduler sees only this many of the oldest waiting jobs, which bounds its time."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:

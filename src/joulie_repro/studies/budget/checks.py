@@ -12,10 +12,10 @@ def whole_number(name: str, value: object, lowest: int, highest: int) -> int:
     return int(value)
 
 
-def share(name: str, value: object, highest: float = 1) -> float:
+def positive(name: str, value: object, highest: float = 1) -> float:
     """The value, if it is above 0 and at most `highest`."""
     if not isinstance(value, Real) or not 0 < float(value) <= highest:
         raise InputError(
-            f"{name} is {value!r}; give a share above 0 and at most {highest:g} (0.7 for 70%)"
+            f"{name} is {value!r}; give a number above 0 and at most {highest:g} (0.7 for 70%)"
         )
     return float(value)

@@ -7,10 +7,13 @@ giving it back never drifts.
 import math
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import TypeVar
 
+from joulie_repro.arrays import Floats
 from joulie_repro.studies.budget.assumptions import BudgetAssumptions
 
 TOP_GEAR_POWER = 1_000_000
+_Numbers = TypeVar("_Numbers", float, Floats)
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +23,11 @@ class Gear:
     ghz: float
     power: int  # of one busy processor
     lag: float  # f_max/f − 1
+
+
+def stretch(beta: _Numbers, lag: _Numbers) -> _Numbers:
+    """Run time at a gear over run time at the top gear: β·(f_max/f − 1) + 1."""
+    return beta * lag + 1
 
 
 def make_gears(assumptions: BudgetAssumptions) -> tuple[Gear, ...]:

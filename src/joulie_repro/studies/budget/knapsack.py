@@ -2,15 +2,16 @@
 
 import os
 import warnings
+from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from scipy.optimize import Bounds, LinearConstraint, milp
-
-from joulie_repro.arrays import Bools
 
 _STDOUT = 1
 
@@ -28,12 +29,17 @@ def solve_knapsack(
     groups: Sequence[int],
     demands: Sequence[Sequence[int]],
     limits: Sequence[int],
-) -> Bools:
-    """Which items give the most value, with at most one of each group and within every limit.
+) -> list[int]:
+    """The items that give the most value, with at most one of each group and within every limit.
 
-    `demands[i][k]` is what item i takes of `limits[k]`. The solver may pass a limit by about a
-    millionth of it.
+    `demands[i][k]` is what item i takes of `limits[k]`, and every value is positive. The solver
+    may pass a limit by about a millionth of it.
     """
+    # Most programs have nothing to trade off, and a call of the solver costs milliseconds.
+    ideal = _ideal_choice(values, groups, demands, limits)
+    if all(sum(demands[item][k] for item in ideal) <= limit for k, limit in enumerate(limits)):
+        return ideal
+
     members = np.unique(groups)[:, np.newaxis] == np.asarray(groups)
     scale = np.maximum(limits, 1)
     constraints = LinearConstraint(
@@ -50,7 +56,24 @@ def solve_knapsack(
         )
     if result.x is None:
         raise RuntimeError(f"the solver found no solution: {result.message}")
-    return result.x > 0.5
+    return [item for item, taken in enumerate(result.x) if taken > 0.5]
+
+
+def _ideal_choice(
+    values: Sequence[float],
+    groups: Sequence[int],
+    demands: Sequence[Sequence[int]],
+    limits: Sequence[int],
+) -> list[int]:
+    """The best items of as many groups as could fit at once. No solution is worth more."""
+    by_group = defaultdict(list)  # the best group first, and the best item first in each
+    for item in sorted(range(len(values)), key=values.__getitem__, reverse=True):
+        by_group[groups[item]].append(item)
+    most_groups = len(by_group)
+    for k, limit in enumerate(limits):
+        least = sorted(min(demands[item][k] for item in items) for items in by_group.values())
+        most_groups = min(most_groups, bisect_right(list(accumulate(least)), limit))
+    return [items[0] for items in by_group.values()][:most_groups]
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A MaxJobPerf-style policy: an integer linear program picks which jobs start, and at which gear.
+"""A MaxJobPerf-style scheduler: an integer linear program picks the jobs and their gears.
 
 The idea is from Etinski, Corbalan, Labarta and Valero (HPCS 2011). The objective is our own.
 
@@ -17,24 +17,25 @@ With x_jg = 1 if j starts now at gear g, and 0 if not, each arrival or ending so
                 Σ n_j · p_g · x_jg ≤ free power
 
 Against starvation, jobs that have waited `patience_s` come first, in order, each at its gear of
-greatest e_jg. The first that does not fit gets a reservation, as under EASY. The last two
+greatest e_jg. The first that does not fit is promised a start, as under EASY. The last two
 constraints then also hold for the starts that outlast it, against what it leaves spare.
 
-A program holds the `program_jobs` most valuable jobs that could start. Programs are solved until
-no job can.
+A program holds the `program_jobs` most valuable of the `ranked_jobs` oldest jobs that could start.
+Programs are solved until none of those can.
 """
 
-from collections.abc import Collection, Iterable, Sequence
-from functools import partial
-from itertools import compress
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from joulie_repro.studies.budget.assumptions import BudgetAssumptions
-from joulie_repro.studies.budget.gears import Gear
+from joulie_repro.arrays import Floats, Ints
+from joulie_repro.slowdown import bounded_slowdown
+from joulie_repro.studies.budget.gears import Gear, stretch
 from joulie_repro.studies.budget.knapsack import solve_knapsack
-from joulie_repro.studies.budget.machine import Job, Machine
+from joulie_repro.studies.budget.machine import Job
+from joulie_repro.studies.budget.scheduler import Scheduler
+from joulie_repro.studies.budget.waiting import Need, Needs
 
 
 class Option(NamedTuple):
@@ -45,70 +46,99 @@ class Option(NamedTuple):
     gear: Gear
 
 
-def maxjobperf(machine: Machine, waiting: Collection[Job], assumptions: BudgetAssumptions) -> None:
+class MaxJobPerf(Scheduler):
     """Serve the overdue jobs in order, then start the most valuable set of the others."""
-    candidates = _serve_overdue(machine, waiting, assumptions.patience_s)
-    while menus := _menus(machine, candidates):
-        for _, job, gear in _best_options(machine, menus[: assumptions.program_jobs]):
-            if machine.admits(job, gear):  # the solver has a tolerance, and the budget has none
-                machine.start(job, gear)
-        started = {running.number for running in machine.just_started}
-        candidates = [menu[0].job for menu in menus if menu[0].job.number not in started]
+
+    def start_jobs(self) -> None:
+        promised = self._serve_overdue()
+        while self.waiting.jobs and not self.machine.is_full():
+            candidates = self._least_needs.met(after=promised, count=self.assumptions.ranked_jobs)
+            options = self._options(candidates)
+            if not options:
+                break
+            for _, job, gear in self._solve(options):
+                self.try_to_start(job, gear)  # the solver has a tolerance, and the budget has none
+
+    def _serve_overdue(self) -> int:
+        """Start overdue jobs until one must be promised a start. Give its number, or else -1."""
+        machine, patience_s = self.machine, self.assumptions.patience_s
+        while (job := self.waiting.oldest()) and machine.now_s - job.submit_s >= patience_s:
+            gear = job.gears[self._efficiency[: len(job.gears), job.number].argmax()]
+            if not self.try_to_start(job, gear):
+                machine.reserve(job, gear)
+                return job.number
+        return -1
+
+    def _options(self, numbers: Ints) -> list[Option]:
+        """The variables of a program: job by job, with the best job and its best gear first."""
+        if not numbers.size:
+            return []
+        machine = self.machine
+        submit_s, width, requested_s, beta = self._columns.take(numbers, axis=1)
+        lag, power = self._gear_columns
+        admitted = machine.has_room(width, width * power, requested_s * stretch(beta, lag))
+        urgency = bounded_slowdown(machine.now_s + requested_s - submit_s, requested_s)
+        values = urgency * self._efficiency.take(numbers, axis=1) * admitted  # [gear, job]
+        options = []
+        for place in _greatest(values.max(axis=0), self.assumptions.program_jobs):
+            job = self.waiting.jobs[numbers.item(place)]
+            menu = zip(values[:, place].tolist(), machine.gears, strict=True)
+            ranked = sorted(menu, key=lambda pair: -pair[0])
+            options += [Option(value, job, gear) for value, gear in ranked if value]
+        return options
+
+    def _solve(self, options: list[Option]) -> list[Option]:
+        machine = self.machine
+        limits = [machine.free_processors, machine.free_power]
+        if promise := machine.promise:
+            limits += [promise.spare_processors, promise.spare_power]
+
+        def demand(option: Option) -> list[int]:
+            now = [option.job.width, option.job.width * option.gear.power]
+            later = now if machine.outlasted(option.job, option.gear) else [0, 0]
+            return now + later if promise else now
+
+        chosen = solve_knapsack(
+            values=[option.value for option in options],
+            groups=[option.job.number for option in options],
+            demands=[demand(option) for option in options],
+            limits=limits,
+        )
+        return [options[item] for item in chosen]
+
+    @cached_property
+    def _least_needs(self) -> Needs:
+        """No gear needs less power than the lowest, or less time than the highest."""
+
+        def least_need(job: Job) -> Need:
+            return Need(job.width, job.width * job.gears[0].power, job.length_s(job.gears[-1]))
+
+        return Needs(self.machine, self.waiting, least_need)
+
+    @cached_property
+    def _columns(self) -> Floats:
+        """Rows of every job's submit time, width, request and β."""
+        jobs = self.waiting.all_jobs
+        rows = [(job.submit_s, job.width, job.requested_s, job.beta) for job in jobs]
+        return np.array(rows, dtype=float).T.copy()
+
+    @cached_property
+    def _gear_columns(self) -> tuple[Floats, Floats]:
+        """Each gear's lag and power, as [gear, 1]."""
+        rows = np.array([(gear.lag, gear.power) for gear in self.machine.gears])
+        return rows[:, :1], rows[:, 1:]
+
+    @cached_property
+    def _efficiency(self) -> Floats:
+        """e_jg, as [gear, job]."""
+        limit, beta = self.machine.power_limit, self._columns[-1]
+        lag, power = self._gear_columns
+        powered_share = limit / np.maximum(limit, self.machine.processors * power)
+        return powered_share / stretch(beta, lag)
 
 
-def _serve_overdue(machine: Machine, waiting: Collection[Job], patience_s: float) -> list[Job]:
-    """Start overdue jobs up to one that needs a reservation, and return the jobs behind them."""
-    queue = list(waiting)
-    for place, job in enumerate(queue):
-        if machine.reservation or machine.now_s - job.submit_s < patience_s:
-            return queue[place:]
-        gear = max(job.gears, key=partial(_throughput, machine, job))
-        if machine.admits(job, gear):
-            machine.start(job, gear)
-        else:
-            machine.reserve(job, gear)
-    return []
-
-
-def _throughput(machine: Machine, job: Job, gear: Gear) -> float:
-    powered_share = machine.power_limit / max(machine.power_limit, machine.processors * gear.power)
-    return powered_share / job.stretch(gear)
-
-
-def _menus(machine: Machine, jobs: Iterable[Job]) -> list[list[Option]]:
-    """The options of each job that could start now. The best option and the best job are first."""
-    menus = []
-    for job in jobs:
-        if job.width > machine.free_processors:
-            continue
-        if gears := [gear for gear in job.gears if machine.admits(job, gear)]:
-            urgency = job.predicted_slowdown(machine.now_s + job.requested_s)
-            menu = [Option(urgency * _throughput(machine, job, gear), job, gear) for gear in gears]
-            menus.append(sorted(menu, key=lambda option: -option.value))
-    return sorted(menus, key=lambda menu: -menu[0].value)
-
-
-def _best_options(machine: Machine, menus: Sequence[Sequence[Option]]) -> list[Option]:
-    """The solution of the program."""
-    limits = [machine.free_processors, machine.free_power]
-    if reservation := machine.reservation:
-        limits += [reservation.spare_processors, reservation.spare_power]
-
-    def demand(option: Option) -> list[int]:
-        now = [option.job.width, option.job.width * option.gear.power]
-        later = now if machine.outlasted(option.job, option.gear) else [0, 0]
-        return now + later if reservation else now
-
-    # Most events have nothing to trade off, and a call of the solver costs milliseconds.
-    favourites = [menu[0] for menu in menus]
-    if (np.sum([demand(option) for option in favourites], axis=0) <= limits).all():
-        return favourites
-
-    options = [option for menu in menus for option in menu]
-    chosen = solve_knapsack(
-        values=[option.value for option in options],
-        groups=[option.job.number for option in options],
-        demands=[demand(option) for option in options],
-        limits=limits,
-    )
-    return list(compress(options, chosen))
+def _greatest(values: Floats, count: int) -> list[int]:
+    """The places of the `count` greatest values, greatest first. Of equals, the earliest wins."""
+    least_kept = np.partition(values, -count)[-count] if values.size > count else 0
+    (places,) = np.nonzero(values >= least_kept)
+    return list(places[np.argsort(-values[places], kind="stable")[:count]])

@@ -1,4 +1,4 @@
-"""From a job log to a table that compares the policies at each budget."""
+"""From a job log to a table that compares the schedulers at each budget."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -12,15 +12,16 @@ from joulie_repro.limits import MAX_JOBS, MAX_PROCESSORS, MAX_SEED
 from joulie_repro.settings import validated
 from joulie_repro.slowdown import bounded_slowdown
 from joulie_repro.studies.budget.assumptions import BudgetAssumptions
-from joulie_repro.studies.budget.backfill import easy, guided
-from joulie_repro.studies.budget.checks import share, whole_number
+from joulie_repro.studies.budget.backfill import Easy, Guided
+from joulie_repro.studies.budget.checks import positive, whole_number
 from joulie_repro.studies.budget.gears import TOP_GEAR_POWER, Gear, make_gears, power_limit
-from joulie_repro.studies.budget.loop import Policy, Schedule, replay
+from joulie_repro.studies.budget.loop import Schedule, replay
 from joulie_repro.studies.budget.machine import Job, Machine
-from joulie_repro.studies.budget.maxjobperf import maxjobperf
+from joulie_repro.studies.budget.maxjobperf import MaxJobPerf
+from joulie_repro.studies.budget.scheduler import Scheduler
 from joulie_repro.workload.logs import JobLog, LogSource, read_jobs
 
-POLICIES: dict[str, Policy] = {"easy": easy, "guided": guided, "maxjobperf": maxjobperf}
+SCHEDULERS: dict[str, type[Scheduler]] = {"easy": Easy, "guided": Guided, "maxjobperf": MaxJobPerf}
 
 
 def budget(
@@ -28,16 +29,19 @@ def budget(
     *,
     processors: int | None = None,
     budgets: float | Iterable[float] = 0.7,
-    policies: str | Iterable[str] = tuple(POLICIES),
+    policies: str | Iterable[str] = tuple(SCHEDULERS),
     first: int | None = None,
     seed: int = 1,
     assumptions: BudgetAssumptions | Mapping[str, Any] | None = None,
 ) -> pd.DataFrame:
-    """Replay a job log on a flat pool of processors, and give a row per budget and policy.
+    """Replay a job log on a flat pool of processors, and give a row per budget and scheduler.
+
+    `policies` names the schedulers: `easy`, `guided`, `maxjobperf`, or EASY held to a lower gear,
+    such as `easy@1.7` for 1.7 GHz.
 
     A budget is a share of the power of all processors busy at the top gear, so 1 never binds.
     `processors` defaults to the size that the log states. `first` keeps that many of the earliest
-    jobs. `seed` draws each job's β, which the policies know. A job takes whole processors, and a
+    jobs. `seed` draws each job's β, which the schedulers know. A job takes whole processors, and a
     request that is missing or too short becomes the run time.
 
     Beside the waits and the slowdown, the columns are:
@@ -49,21 +53,20 @@ def budget(
     - `jobs_without_request`: how many jobs' run times stood in for a missing request.
     """
     shares = _budget_shares(budgets)
-    names = _policy_names(policies)
     assumed = validated(BudgetAssumptions, assumptions or {}, "assumptions")
+    gears = make_gears(assumed)
+    schedulers = _named_schedulers(policies, gears)
     job_log = read_jobs(log)
     processors = _machine_size(job_log, processors)
     table = _study_table(job_log.table, first, seed, assumed)
-    gears = make_gears(assumed)
     _check_widest_job(table, processors, min(shares), gears[0])
 
     rows = []
     for budget_share in shares:
         limit = power_limit(processors, budget_share)
-        jobs = _jobs(table, gears, limit)
-        for name in names:
-            machine = Machine(processors, limit)
-            schedule = replay(jobs, table["run_s"].tolist(), machine, POLICIES[name], assumed)
+        for name, (scheduler, its_gears) in schedulers.items():
+            jobs, machine = _jobs(table, its_gears, limit), Machine(processors, limit, its_gears)
+            schedule = replay(jobs, table["run_s"].tolist(), machine, scheduler, assumed)
             metrics = _metrics(table, schedule, processors)
             rows.append({"policy": name, "budget": budget_share} | metrics)
     return pd.DataFrame(rows)
@@ -71,20 +74,26 @@ def budget(
 
 def _budget_shares(budgets: float | Iterable[float]) -> list[float]:
     given = [budgets] if isinstance(budgets, str) or not isinstance(budgets, Iterable) else budgets
-    shares = list(dict.fromkeys(share("the budget", value) for value in given))
+    shares = list(dict.fromkeys(positive("the budget", value) for value in given))
     if not shares:
         raise InputError("no budgets were given; use something like 0.7")
     return shares
 
 
-def _policy_names(policies: str | Iterable[str]) -> list[str]:
-    names = list(dict.fromkeys([policies] if isinstance(policies, str) else policies))
+def _named_schedulers(
+    policies: str | Iterable[str], gears: tuple[Gear, ...]
+) -> dict[str, tuple[type[Scheduler], tuple[Gear, ...]]]:
+    """Each scheduler that was asked for, with the gears that it may use."""
+    known = {name: (scheduler, gears) for name, scheduler in SCHEDULERS.items()}
+    for count, gear in enumerate(gears, start=1):
+        known[f"easy@{gear.ghz}"] = Easy, gears[:count]
+    names = [policies] if isinstance(policies, str) else list(policies)
     if not names:
-        raise InputError(f"no policies were given; choose from {', '.join(POLICIES)}")
+        raise InputError(f"no policies were given; choose from {', '.join(known)}")
     for name in names:
-        if name not in POLICIES:
-            raise InputError(f"unknown policy {name!r}; {suggest(str(name), POLICIES)}")
-    return names
+        if name not in known:
+            raise InputError(f"unknown policy {name!r}; {suggest(str(name), known)}")
+    return {name: known[name] for name in names}
 
 
 def _machine_size(log: JobLog, processors: int | None) -> int:

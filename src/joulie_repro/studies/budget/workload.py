@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from joulie_repro.limits import MAX_JOBS, MAX_PROCESSORS, MAX_SEED
-from joulie_repro.studies.budget.checks import share, whole_number
+from joulie_repro.studies.budget.checks import positive, whole_number
 
 MEDIAN_RUN_S = 600.0
 LOG_RUN_SIGMA = 1.5
@@ -24,7 +24,7 @@ def parallel_workload(seed: int, jobs: int, processors: int, load: float = 0.7) 
     random = np.random.default_rng([whole_number("seed", seed, 0, MAX_SEED), _STREAM])
     jobs = whole_number("jobs", jobs, 1, MAX_JOBS)
     processors = whole_number("processors", processors, 1, MAX_PROCESSORS)
-    load = share("load", load, HIGHEST_LOAD)
+    load = positive("load", load, HIGHEST_LOAD)
 
     width = 2 ** random.integers(processors.bit_length(), size=jobs)
     run_s = random.lognormal(np.log(MEDIAN_RUN_S), LOG_RUN_SIGMA, jobs).clip(SHORTEST_S, LONGEST_S)
