@@ -1,18 +1,17 @@
-# Build with `joulie-repro build`, which runs the notebooks through papermill before Jupyter Book.
+# `jupyter-book build .` builds the whole book. `joulie-repro build` does too, and takes parameters.
 title: Does power capping save energy?
 author: joulie-repro contributors
-only_build_toc_files: true
 exclude_patterns: [".*", src, tests]
 
 execute:
-  execute_notebooks: "off"
+  execute_notebooks: "off" # joulie_repro.publish.extension runs them, through papermill
 
 latex:
   use_jupyterbook_latex: false
 
 sphinx:
   config:
-    # Jupyter Book's own list, less Thebe, whose script fails on each page, plus MathJax's files.
+    # Jupyter Book's own list, less Thebe, whose script fails on each page, plus ours.
     extensions:
       - sphinx_togglebutton
       - sphinx_copybutton
@@ -24,10 +23,16 @@ sphinx:
       - sphinx_book_theme
       - sphinx-mathjax-offline
       - sphinxcontrib.bibtex
-      - joulie_repro.publish.results
+      - sphinx.ext.autodoc
+      - joulie_repro.publish.extension
+    autodoc_member_order: bysource
+    autodoc_typehints: none
+    default_role: literal # `name` in a docstring
     bibtex_bibfiles: [book/references.bib]
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [[book.js, {defer: defer}]]
+    html_context: {default_mode: auto}
     html_copy_source: false
     html_show_copyright: false
     html_theme_options:

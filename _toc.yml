@@ -29,6 +29,7 @@ parts:
     chapters:
       - file: book/tutorials/read
       - file: book/tutorials/rerun
+      - file: book/changes
       - file: book/tutorials/ci
       - file: book/tutorials/own-cluster
   - caption: Guides

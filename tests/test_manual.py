@@ -49,7 +49,7 @@ def test_an_operator_goes_from_sacct_to_an_answer(tmp_path):
     assert "used 60 of 60 rows" in printed
     assert len(re.findall("The best setting|No cap pays", printed)) == 2
     assert len(pd.read_csv(tmp_path / "bill.csv")) == 60
-    assert (tmp_path / "_what-if" / "html" / "figures" / "what-if" / "pareto.png").exists()
+    assert (tmp_path / "_what-if" / "html" / "figures" / "what-if-pareto.png").exists()
 
 
 def test_work_is_scaled_out(tmp_path):

@@ -13,15 +13,24 @@ root: notebooks/findings
 chapters:
   - file: notebooks/what-if
   - file: book/guide
+  - file: book/changes
 """
 GUIDE = """# Guide
 
 ## First steps
 
 See [the runs](#findings-table-runs_B), [the plot](#findings-figure-line) and notes.md.
+They are {numref}`findings-table-runs_B` and {numref}`findings-figure-line`.
+
+## Glossary
+
+```{glossary}
+eco node
+  A capped node.
+```
 """
 FINDINGS = [
-    ("markdown", "# Findings\n\nEnergy is $E = P t$."),
+    ("markdown", "# Findings\n\nEnergy is $E = P t$ on an {term}`eco node`."),
     ("parameters", 'seeds = "1-3"\ncap = None\nsettings = "a=1"'),
     (
         "",
@@ -85,6 +94,9 @@ def _write_notebook(path, cells):
 def _write_book(source):
     shutil.copytree(ROOT / "book" / "_static", source / "book" / "_static")
     shutil.copy(ROOT / "_config.yml", source)
+    shutil.copy(ROOT / "book" / "references.bib", source / "book")
+    changes = (ROOT / "book" / "changes.md").read_text().replace("tutorials/rerun.md", "guide.md")
+    (source / "book" / "changes.md").write_text(changes)
     (source / "_toc.yml").write_text(CONTENTS)
     (source / "book" / "guide.md").write_text(GUIDE)
     (source / "notebooks").mkdir()

@@ -31,9 +31,15 @@ def test_outputs_stay_good_until_an_input_changes(
         notebooks = hand_out(
             [Notebook.read(write_notebook(Path("a.ipynb"), cells))], {"seeds": seeds}
         )
-        return cache.Cache(tmp_path, notebooks, {"numpy": numpy}), notebooks[0]
+        return cache.outputs_of(notebooks, tmp_path, {"numpy": numpy})
 
-    store, notebook = state()
-    store.put(notebook, [[], []])
-    store, notebook = state(**change)
-    assert store.get(notebook) == ([[], []] if kept else None)
+    runs = []
+
+    def execute(notebooks, finished):
+        for notebook in notebooks:
+            runs.append(notebook)
+            finished(notebook, [[], [len(runs)]])
+
+    monkeypatch.setattr(cache, "execute", execute)
+    assert state() == [[[], [1]]]
+    assert state(**change) == [[[], [1 if kept else 2]]]

@@ -35,7 +35,7 @@ def cells_without_outputs(notebook):
 
 def test_every_notebook_is_in_the_book():
     assert H100 in NOTEBOOKS
-    assert sorted(listed_notebooks(ROOT)) == NOTEBOOKS
+    assert sorted(listed_notebooks(ROOT).values()) == NOTEBOOKS
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)

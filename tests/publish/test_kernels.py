@@ -41,6 +41,9 @@ def printed(notebooks):
         ("True", "False", False),
         ("0.5", "None", None),
         ("None", "4-13", "4-13"),
+        ("None", "4,9", "4,9"),
+        ("''", "[0.6, 0.8]", [0.6, 0.8]),
+        ("''", "[1]", "[1]"),
         ("''", "007", "007"),
         ("''", Path("a"), "a"),
         ("'1-3'", range(4, 6), [4, 5]),
@@ -74,6 +77,16 @@ for _ in range(3000):
     time.sleep(0.01)"""
     notebooks = [notebook("a", meet.format("a", "b")), notebook("b", meet.format("b", "a"))]
     assert printed(notebooks) == {"a": "2\n", "b": "2\n"}
+
+
+def test_a_notebook_leaves_nothing_to_the_next_on_its_kernel(notebook, monkeypatch, tmp_path):
+    monkeypatch.setattr(kernels.loky, "cpu_count", lambda: 1)
+    start = "import os, matplotlib as m\nfrom joulie_repro import limits\n"
+    look = start + "print(os.getcwd(), limits.MAX_JOBS, m.rcParams['font.size'], 'y' in dir())\n"
+    meddle = look + "os.chdir('..'); y = limits.MAX_JOBS = m.rcParams['font.size'] = 1"
+    seen = printed([notebook("a", meddle), notebook("b", look)])
+    assert seen["a"].startswith(str(tmp_path))
+    assert seen["b"] == seen["a"]
 
 
 @pytest.mark.parametrize(

@@ -136,6 +136,21 @@ def test_only_declared_parameters_pass():
     declared = 'seeds = "1-3"  # like 4,9\nsettings: str = "a=1"'
     page.check_parameters({"In": [""]})
     page.check_parameters({"In": ["", declared, "check"]})
-    page.check_parameters({"In": ["", declared, '# Parameters\nsettings = "b=2"', "check"]})
     with pytest.raises(InputError, match="'seedz'; did you mean 'seeds'"):
         page.check_parameters({"In": ["", declared, "# Parameters\nseedz = 4", "check"]})
+
+
+@pytest.mark.parametrize(
+    ("default", "given", "received"),
+    [
+        ('"0.6"', [0.6, 0.8], "0.6,0.8"),
+        ('"1-3"', 4, "4"),
+        ('""', {"a.b": 1, "c": "d"}, "a.b=1,c=d"),
+        ('""', None, None),
+        ("None", [1, 2], [1, 2]),
+    ],
+)
+def test_a_list_works_wherever_text_holds_several_values(default, given, received):
+    namespace = {"In": ["", f"x = {default}", f"# Parameters\nx = {given!r}", "check"], "x": given}
+    page.check_parameters(namespace)
+    assert namespace["x"] == received

@@ -1,26 +1,29 @@
-"""The build: run the notebooks, render the pages, and swap the book in."""
+"""`joulie-repro build`: Jupyter Book's own build, with parameters, swapped in once it is whole."""
 
+import io
 import json
+import os
+import re
 from collections.abc import Mapping
+from contextlib import redirect_stderr
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryFile
 from typing import Any
 
-from pydantic_core import to_json
-from rich.progress import Progress
+from jupyter_book.config import get_final_config
+from jupyter_book.sphinx import build_sphinx
+from rich.text import Text
 
 from joulie_repro.errors import InputError, suggest
-from joulie_repro.publish.cache import Cache, input_digests, versions
-from joulie_repro.publish.kernels import execute
-from joulie_repro.publish.notebook import Notebook, Outputs, hand_out
-from joulie_repro.publish.pages import Page
-from joulie_repro.publish.progress import progress_bar
-from joulie_repro.publish.render import render
+from joulie_repro.publish import extension
+from joulie_repro.publish.extension import CHANGES, MANIFEST, WORK
+from joulie_repro.publish.notebook import BuildError, Notebook, tags
+from joulie_repro.publish.pages import LINES_PER_CELL
+from joulie_repro.publish.scratch import scratch_folder
 from joulie_repro.publish.sources import find_source, listed_notebooks
 from joulie_repro.publish.swap import check_room, swap_in
 
 _INDEX = "index.html"
-_MANIFEST = "manifest.json"
 
 
 def build(
@@ -32,28 +35,24 @@ def build(
 ) -> Path:
     """Run the notebooks and build the book. Returns the path of `out/html/index.html`.
 
-    Each of `parameters` goes to the notebooks that declare it. Text is converted as by papermill's
-    `-p`, unless the notebook's default is text. `source` is a folder made by `copy_sources`, and
-    `only` names a notebook to build as a book of one page.
+    Each of `parameters` goes to the notebooks that declare it. Text such as `"0.7"` or `"None"`
+    becomes that value, unless the notebook's default is text. `source` is a folder made by
+    `copy_sources`, and `only` names a notebook to build as a book of its own.
 
     A notebook is run again only if its code, parameters or inputs have changed. A build that fails
     raises `InputError` or `BuildError`, and leaves the previous book whole.
     """
-    folder = find_source(source)
-    notebooks = hand_out(_chosen(folder, only), parameters or {})
-    html = Path(out).absolute() / "html"
+    folder, html = find_source(source).resolve(), Path(out).absolute() / "html"
+    contents = _contents_of_one(folder, only, compare=bool(parameters)) if only else None
     work = _prepare(html, only)
-    libraries = versions()
-    with progress_bar() as progress, TemporaryDirectory(dir=work) as stage:
-        outputs = _outputs(notebooks, Cache(work, notebooks, libraries), progress)
-        progress.add_task("Building the pages", total=1)
-        pages = [
-            Page(notebook, outputs[notebook.name], _root_url(notebook, folder))
-            for notebook in notebooks
-        ]
-        built = render(folder, pages, Path(stage), one_page=only is not None)
-        (built / _MANIFEST).write_bytes(_manifest(pages, libraries, only))
-        swap_in(built, html)
+    settings = {"values": dict(parameters or {}), "only": only, "work": str(work)}
+    overrides = {f"joulie_repro_{name}": value for name, value in settings.items()}
+    with scratch_folder(work) as (stage, _):
+        if contents:
+            (stage / "_toc.yml").write_text(json.dumps(contents))
+            overrides["external_toc_path"] = str(stage / "_toc.yml")
+        _run_jupyter_book(folder, stage / "html", overrides)
+        swap_in(stage / "html", html)
     return html / _INDEX
 
 
@@ -62,60 +61,65 @@ def read_answer(book: Path, notebook: str) -> str:
     return str(_read_manifest(book.parent)["notebooks"][notebook]["answer"])
 
 
-def _chosen(source: Path, only: str | None) -> list[Notebook]:
-    paths: dict[str, Path] = {}
-    for path in listed_notebooks(source):
-        if paths.setdefault(path.stem, path) != path:
-            raise InputError(f"{paths[path.stem]} and {path} have the same name; rename one")
-    if only is not None and only not in paths:
-        raise InputError(f"the book has no notebook {only!r}; {suggest(only, paths)}")
-    return [Notebook.read(path) for name, path in paths.items() if only in (None, name)]
+def _contents_of_one(source: Path, only: str, *, compare: bool) -> dict[str, object]:
+    """A table of contents for one notebook, and for its comparison with the published book."""
+    pages = {path.stem: (docname, path) for docname, path in listed_notebooks(source).items()}
+    if only not in pages:
+        raise InputError(f"the book has no notebook {only!r}; {suggest(only, pages)}")
+    docname, path = pages[only]
+    contents: dict[str, object] = {"format": "jb-book", "root": docname}
+    # An answer about a user's own cluster is no rerun of a published result.
+    answers = any("answer" in tags(cell) for cell in Notebook.read(path).cells)
+    if compare and not answers and (source / f"{CHANGES}.md").exists():
+        contents["chapters"] = [{"file": CHANGES}]
+    return contents
 
 
 def _prepare(html: Path, only: str | None) -> Path:
     """Check that the book can go in `html`, and return the folder beside it for work in hand."""
-    work = html.with_name(".joulie-repro")
+    work = html.with_name(WORK)
     try:
-        check_room(html, [_INDEX, _MANIFEST])
-        if only and (html / _MANIFEST).exists() and not _read_manifest(html)["only"]:
+        check_room(html, [_INDEX, MANIFEST])
+        if only and (html / MANIFEST).exists() and not _read_manifest(html)["only"]:
             raise InputError(f"{html} holds the whole book; build {only} into another folder")
         work.mkdir(parents=True, exist_ok=True)
+        for folder in filter(Path.exists, (work, html)):
+            TemporaryFile(dir=folder).close()
     except OSError as error:
-        raise InputError(f"cannot build in {html.parent}: {error.strerror}") from None
+        raise InputError(
+            f"cannot build in {html.parent}: {error.strerror}; name another folder with --out"
+        ) from None
     return work
 
 
-def _outputs(notebooks: list[Notebook], cache: Cache, progress: Progress) -> dict[str, Outputs]:
-    cached = {notebook.name: cache.get(notebook) for notebook in notebooks}
-    outputs = {name: found for name, found in cached.items() if found is not None}
-    task = progress.add_task("Running the notebooks", total=len(notebooks), completed=len(outputs))
-
-    def keep(notebook: Notebook, fresh: Outputs) -> None:
-        outputs[notebook.name] = fresh
-        cache.put(notebook, fresh)
-        progress.advance(task)
-
-    execute([notebook for notebook in notebooks if notebook.name not in outputs], keep)
-    return outputs
-
-
-def _root_url(notebook: Notebook, source: Path) -> str:
-    return "../" * len(notebook.path.parent.relative_to(source).parts)
-
-
-def _manifest(pages: list[Page], libraries: dict[str, str], only: str | None) -> bytes:
-    notebooks = {
-        page.notebook.name: {
-            "parameters": page.notebook.parameters,
-            "input_sha256": input_digests(page.notebook),
-            "table_sha256": page.table_digests(),
-            "answer": page.answer,
-        }
-        for page in pages
-    }
-    manifest = {"only": only, "notebooks": notebooks, "versions": libraries}
-    return to_json(manifest, indent=2, inf_nan_mode="strings", fallback=str)
+def _run_jupyter_book(source: Path, html: Path, overrides: dict[str, Any]) -> None:
+    """Do what `jupyter-book build -W -n` does, and raise what goes wrong."""
+    config = source / "_config.yml"
+    overrides = overrides | {"nitpicky": True, "latex_individualpages": False}
+    # Without the extension, a reader's own settings would give a book with no figures.
+    listed = get_final_config(user_yaml=config, cli_config=dict(overrides))[0]["extensions"]
+    with redirect_stderr(io.StringIO()) as log:
+        result = build_sphinx(
+            source,
+            html,
+            noconfig=True,
+            path_config=config,
+            confoverrides=overrides | {"extensions": [*listed, extension.__name__]},
+            warningiserror=True,
+            keep_going=True,
+            quiet=True,
+        )
+    cause = getattr(result, "orig_exc", result)
+    if isinstance(cause, InputError | BuildError | KeyboardInterrupt):
+        raise cause
+    if result:
+        faults = re.sub(
+            r"\.ipynb(?:\.rst)?:(\d+)",
+            lambda match: f".ipynb, cell {int(match[1]) // LINES_PER_CELL}",
+            Text.from_ansi(log.getvalue()).plain.replace(f"{source}{os.sep}", ""),
+        )
+        raise BuildError(f"the pages have faults:\n{faults.strip()}")
 
 
 def _read_manifest(html: Path) -> Any:
-    return json.loads((html / _MANIFEST).read_bytes())
+    return json.loads((html / MANIFEST).read_bytes())

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import platform
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 
@@ -11,6 +12,7 @@ import nbformat
 
 from joulie_repro.errors import InputError
 from joulie_repro.files import replacing
+from joulie_repro.publish.kernels import execute
 from joulie_repro.publish.notebook import Notebook, Outputs
 from joulie_repro.publish.sources import PACKAGE, SHIPPED, files_under
 
@@ -21,33 +23,26 @@ def versions() -> dict[str, str]:
     return {"python": platform.python_version()} | {name: metadata.version(name) for name in names}
 
 
-class Cache:
-    """The latest outputs of each notebook, filed under a digest of all that they depend on."""
+def outputs_of(notebooks: list[Notebook], folder: Path, libraries: dict[str, str]) -> list[Outputs]:
+    """Each notebook's outputs: those kept in `folder` if they are still good, or else new ones."""
+    code = [_digest(file) for file in files_under(PACKAGE) if SHIPPED not in file.parents]
+    # Taken before any notebook runs, so that a file which changes meanwhile counts as changed.
+    keys = {notebook.name: _key(notebook, [libraries, code]) for notebook in notebooks}
+    found = {}
+    for name, key in keys.items():
+        with suppress(FileNotFoundError, ValueError):
+            entry = json.loads((folder / f"{name}.json").read_bytes())
+            if entry["key"] == key:
+                found[name] = nbformat.from_dict(entry["outputs"])
 
-    def __init__(self, folder: Path, notebooks: list[Notebook], libraries: dict[str, str]) -> None:
-        self._folder = folder
-        code = [file for file in files_under(PACKAGE) if SHIPPED not in file.parents]
-        shared = [libraries, [_digest(file) for file in code]]
-        # Taken before any notebook runs, so that a file which changes meanwhile counts as changed.
-        self._keys = {notebook.name: _key(notebook, shared) for notebook in notebooks}
+    def keep(notebook: Notebook, outputs: Outputs) -> None:
+        found[notebook.name] = outputs
+        with replacing(folder / f"{notebook.name}.json") as scratch:
+            scratch.write_text(json.dumps({"key": keys[notebook.name], "outputs": outputs}))
 
-    def get(self, notebook: Notebook) -> Outputs | None:
-        try:
-            entry = json.loads(self._path(notebook).read_bytes())
-        except (FileNotFoundError, ValueError):
-            return None
-        return (
-            nbformat.from_dict(entry["outputs"])
-            if entry["key"] == self._keys[notebook.name]
-            else None
-        )
-
-    def put(self, notebook: Notebook, outputs: Outputs) -> None:
-        with replacing(self._path(notebook)) as scratch:
-            scratch.write_text(json.dumps({"key": self._keys[notebook.name], "outputs": outputs}))
-
-    def _path(self, notebook: Notebook) -> Path:
-        return self._folder / f"{notebook.name}.json"
+    folder.mkdir(exist_ok=True)
+    execute([notebook for notebook in notebooks if notebook.name not in found], keep)
+    return [found[name] for name in keys]
 
 
 def input_digests(notebook: Notebook) -> dict[str, str]:
@@ -60,7 +55,7 @@ def input_digests(notebook: Notebook) -> dict[str, str]:
 
 
 def _key(notebook: Notebook, shared: object) -> str:
-    code = [cell.source for cell in notebook.code_cells]
+    code = [cell.source for cell in notebook.cells if cell.cell_type == "code"]
     inputs = [shared, code, notebook.parameters, input_digests(notebook)]
     return hashlib.sha256(repr(inputs).encode()).hexdigest()
 

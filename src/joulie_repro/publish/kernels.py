@@ -1,12 +1,14 @@
-"""Running notebooks through papermill, side by side, and stopping them at once."""
+"""Running notebooks through papermill, on one kernel for each core."""
 
 import logging
 import os
-import signal
 import subprocess
-import threading
+import sys
+import tempfile
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import loky
@@ -16,46 +18,65 @@ from jupyter_client.kernelspec import KernelSpecManager
 from jupyter_client.manager import KernelManager
 from nbclient.exceptions import DeadKernelError
 from nbformat import NotebookNode
-from papermill.iorw import load_notebook_node
-from papermill.parameterize import parameterize_notebook
+from nbformat.v4 import new_code_cell
+from rich.console import Console
+from rich.progress import Progress
 
 from joulie_repro.errors import InputError
-from joulie_repro.publish.notebook import Notebook, Outputs, document, tags
+from joulie_repro.publish.notebook import BuildError, Notebook, Outputs
+from joulie_repro.publish.scratch import scratch_folder
 
 _KERNEL_OPTIONS = [
     "--HistoryManager.hist_file=:memory:",
     "--IPKernelApp.capture_fd_output=False",  # SciPy's solver prints debug lines from C
 ]
+# Loading the libraries takes longer than many a notebook, so a kernel keeps them. It forgets the
+# last notebook's names, folder and plot settings, and whatever it changed in this package.
+_FRESH_START = """import matplotlib, os, sys
+os.chdir({folder!r})
+matplotlib.rc_file_defaults()
+for name in [name for name in sys.modules if name.startswith("joulie_repro")]:
+    del sys.modules[name]
+get_ipython().reset()"""
 
 # papermill would print an error for each kernel that is stopped while it starts.
 logging.getLogger("papermill").addHandler(logging.NullHandler())
 
 
-class BuildError(RuntimeError):
-    """A notebook or a page failed. The message says where."""
-
-
 def execute(notebooks: list[Notebook], finished: Callable[[Notebook, Outputs], None]) -> None:
-    """Run notebooks on the available cores, and report each as it finishes.
+    """Run notebooks side by side, and report each as it finishes.
 
     The first failure, or Ctrl-C, stops them all. Its message names the notebook and the cell.
     """
     if not notebooks:
         return
-    cores = loky.cpu_count()
-    side_by_side = min(cores, len(notebooks))
-    runs = [_Run(notebook, cores // side_by_side) for notebook in notebooks]
-    with ThreadPoolExecutor(side_by_side) as pool:
+    cores, waiting = loky.cpu_count(), iter(notebooks)
+    kernels = [_Kernel() for _ in notebooks[:cores]]
+    console = Console(file=sys.__stderr__)
+    progress = Progress(console=console, transient=True, disable=not console.is_terminal)
+    task = progress.add_task("Running the notebooks", total=len(notebooks))
+
+    def work(kernel: _Kernel) -> None:
+        for notebook in waiting:
+            finished(notebook, kernel.run(notebook))
+            progress.advance(task)
+
+    # On the way out, the folder's end takes the kernels with it, and so frees the pool's threads.
+    with (
+        progress,
+        ExitStack() as started,
+        ThreadPoolExecutor(len(kernels)) as pool,
+        scratch_folder(Path(tempfile.gettempdir())) as (folder, end_with_folder),
+    ):
+        for number, kernel in enumerate(kernels):
+            end_with_folder(kernel.start(folder / f"{number}.json", cores // len(kernels)))
+            started.callback(kernel.close)
         try:
-            started = {pool.submit(run.outputs): run for run in runs}
-            for future in as_completed(started):
-                finished(started[future].notebook, future.result())
+            for future in as_completed([pool.submit(work, kernel) for kernel in kernels]):
+                future.result()
         except KeyboardInterrupt:
-            places = " and ".join(run.place for run in runs if run.running)
+            places = " and ".join(kernel.place for kernel in kernels if kernel.place)
             raise KeyboardInterrupt(f"interrupted in {places}" if places else "") from None
-        finally:
-            for run in reversed(runs):  # those that wait first, so that none takes a freed core
-                run.stop()
 
 
 class _Kernel(KernelManager):
@@ -64,49 +85,43 @@ class _Kernel(KernelManager):
     def __init__(self) -> None:
         super().__init__(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
         self.client_factory = AsyncKernelClient  # only this kind notices that the kernel has died
-        self._clients: list[Any] = []
+        self.place = ""
+        self._clients = ExitStack()
 
     def client(self, **options: Any) -> Any:
-        self._clients.append(super().client(**options))
-        return self._clients[-1]
+        client = super().client(**options)
+        self._clients.callback(client.stop_channels)
+        return client
 
-    def terminate(self) -> None:
-        """End the kernel and its workers, which share its process group."""
-        if self.has_kernel:
-            self.signal_kernel(signal.SIGTERM)
+    def start(self, connection_file: Path, cores: int) -> int:
+        """Start the kernel, and return the process group that it shares with its workers."""
+        self.connection_file = str(connection_file)
+        self.start_kernel(
+            extra_arguments=_KERNEL_OPTIONS,
+            env=os.environ | dict.fromkeys(["LOKY_MAX_CPU_COUNT", "OMP_NUM_THREADS"], str(cores)),
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+        return int(getattr(self.provisioner, "pid"))  # noqa: B009, only a local kernel has one
 
     def close(self) -> None:
-        self.terminate()
         self.finish_shutdown(waittime=1, pollinterval=0.02)
-        for client in self._clients:
-            client.stop_channels()
         self.cleanup_resources()
 
-
-class _Run:
-    """One notebook's execution, which another thread can stop."""
-
-    def __init__(self, notebook: Notebook, cores: int) -> None:
-        self.notebook = notebook
+    def run(self, notebook: Notebook) -> Outputs:
         self.place = f"{notebook.path.name}, before its first cell"
-        self._cores = cores
-        self._kernel: _Kernel | None = None
-        self._stopped = False
-        self._lock = threading.Lock()
+        node = notebook.parameterized()
+        node.cells.insert(0, new_code_cell(_FRESH_START.format(folder=str(Path.cwd()))))
 
-    @property
-    def running(self) -> bool:
-        return self._kernel is not None
+        def note(cell: NotebookNode, cell_index: int) -> None:
+            if number := notebook.number(cell):
+                self.place = notebook.place(number)
 
-    def outputs(self) -> Outputs:
         try:
-            executed = papermill.execute_notebook(
-                self._parameterized(),
-                None,
-                km=self._start_kernel(),
-                progress_bar=False,
-                on_cell_execute=self._note_cell,
-            )
+            with self._clients:
+                executed = papermill.execute_notebook(
+                    node, None, km=self, progress_bar=False, on_cell_execute=note
+                )
         except papermill.PapermillExecutionError as error:
             if error.ename == InputError.__name__:
                 raise InputError(f"{error.evalue} [in {self.place}]") from None
@@ -115,40 +130,10 @@ class _Run:
             raise BuildError(f"{self.place} failed: its kernel died; is memory short?") from error
         except RuntimeError as error:
             raise BuildError(f"{self.place} failed: {error}") from error
-        finally:
-            with self._lock:
-                kernel, self._kernel = self._kernel, None
-            if kernel:
-                kernel.close()
-        own_cells = (cell for cell in executed.cells if "injected-parameters" not in tags(cell))
-        return [cell.outputs for cell in own_cells if cell.cell_type == "code"]
-
-    def stop(self) -> None:
-        with self._lock:
-            self._stopped = True
-            if self._kernel:
-                self._kernel.terminate()
-
-    def _parameterized(self) -> NotebookNode:
-        # A separate step, because `execute_notebook` calls a parameter unknown, on standard error,
-        # if its line in the notebook holds a second equals sign.
-        node: NotebookNode = load_notebook_node(document(self.notebook.cells))
-        return parameterize_notebook(node, self.notebook.given) if self.notebook.given else node
-
-    def _start_kernel(self) -> _Kernel:
-        share = str(self._cores)
-        with self._lock:
-            if self._stopped:
-                raise RuntimeError("the build was stopped")
-            self._kernel = _Kernel()
-            self._kernel.start_kernel(
-                extra_arguments=_KERNEL_OPTIONS,
-                env=os.environ | {"LOKY_MAX_CPU_COUNT": share, "OMP_NUM_THREADS": share},
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,
-            )
-            return self._kernel
-
-    def _note_cell(self, cell: NotebookNode, cell_index: int) -> None:
-        if "injected-parameters" not in tags(cell):
-            self.place = self.notebook.place(int(cell.id.removeprefix("cell-")))
+        self.place = ""
+        return [
+            # Warnings are left out, since they hold this machine's paths.
+            [output for output in cell.outputs if output.get("name") != "stderr"]
+            for cell in executed.cells
+            if cell.cell_type == "code" and notebook.number(cell)
+        ]

@@ -2,7 +2,9 @@
 
 import ast
 import os
+import re
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
@@ -10,7 +12,8 @@ from typing import Self
 import nbformat
 import numpy as np
 from nbformat import NotebookNode
-from papermill.cli import _resolve_type as convert_like_papermill
+from papermill.iorw import load_notebook_node
+from papermill.parameterize import parameterize_notebook
 
 from joulie_repro.errors import InputError
 from joulie_repro.files import read_settings
@@ -22,6 +25,10 @@ _METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
     "language_info": {"name": "python"},
 }
+
+
+class BuildError(RuntimeError):
+    """A notebook or a page failed. The message says where."""
 
 
 @dataclass(frozen=True)
@@ -55,12 +62,33 @@ class Notebook:
         return self.path.stem
 
     @property
-    def code_cells(self) -> list[NotebookNode]:
-        return [cell for cell in self.cells if cell.cell_type == "code"]
-
-    @property
     def parameters(self) -> dict[str, object]:
         return self.defaults | self.given
+
+    def parameterized(self) -> NotebookNode:
+        """The notebook as papermill runs it, with a cell that sets the given values."""
+        node: NotebookNode = load_notebook_node(document(self.cells))
+        return parameterize_notebook(node, self.given) if self.given else node
+
+    def with_outputs(self, outputs: Outputs) -> NotebookNode:
+        """The notebook as it was run, with no metadata that varies between runs."""
+        node = self.parameterized()
+        node.metadata = nbformat.from_dict(_METADATA)
+        for cell in node.cells:
+            cell.metadata = {"tags": tags(cell)} if tags(cell) else {}
+        remaining = iter(outputs)
+        for count, cell in enumerate((c for c in node.cells if c.cell_type == "code"), start=1):
+            cell.execution_count = count
+            if self.number(cell):
+                cell.outputs = next(remaining)
+            else:
+                cell.id = "injected-parameters"
+        return node
+
+    @staticmethod
+    def number(cell: NotebookNode) -> int:
+        """The place in the file of a cell of `parameterized`, from 1. An added cell has 0."""
+        return int(cell.id.partition("cell-")[2] or 0)
 
     def place(self, number: int) -> str:
         """A cell, counted from 1, in words that let a reader find it."""
@@ -73,7 +101,7 @@ def tags(cell: NotebookNode) -> list[str]:
 
 
 def document(cells: list[NotebookNode]) -> NotebookNode:
-    """A notebook of copies of these cells, with no metadata that varies between runs."""
+    """A notebook of copies of these cells."""
     numbered = [dict(cell, id=f"cell-{number}") for number, cell in enumerate(cells, start=1)]
     content = {"cells": numbered, "metadata": _METADATA, "nbformat": 4, "nbformat_minor": 5}
     node: NotebookNode = nbformat.from_dict(content)
@@ -97,10 +125,12 @@ def hand_out(notebooks: list[Notebook], parameters: Mapping[str, object]) -> lis
 
 
 def _converted(value: object, default: object) -> object:
-    """A value that papermill can write as code. Where the default is text, text stays text."""
+    """A value for papermill to write as code. For a default that is text, only a list is read."""
     match value:
-        case str() if not isinstance(default, str):
-            return convert_like_papermill(value)
+        case str() if not isinstance(default, str) or re.fullmatch(r"\[.*,.*\]", value):
+            with suppress(SyntaxError, TypeError, ValueError):
+                if isinstance(spelt := ast.literal_eval(value), list | int | float | None):
+                    return spelt
         case os.PathLike():
             return os.fspath(value)
         case range() | tuple() | np.ndarray() | np.generic():

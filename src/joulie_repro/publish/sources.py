@@ -1,6 +1,9 @@
 """The book's sources: where they are, which notebooks they list, and copies of them."""
 
+import json
 import shutil
+import subprocess
+from importlib import metadata
 from pathlib import Path
 
 import yaml
@@ -11,30 +14,45 @@ from joulie_repro.files import read_settings
 
 PACKAGE = Path(__file__).parents[1]
 SHIPPED = PACKAGE / "book_source"  # in the wheel; see pyproject.toml
+HOME = SHIPPED if SHIPPED.is_dir() else PACKAGE.parents[1]
 PARTS = ("_config.yml", "_toc.yml", "book", "notebooks")
 
 
 def find_source(source: str | Path | None = None) -> Path:
     """The given folder of sources, or else the copy in the wheel, or else the checkout."""
-    if source is None:
-        source = SHIPPED if SHIPPED.is_dir() else PACKAGE.parents[1]
-    folder = Path(source)
+    folder = Path(source or HOME)
     missing = [part for part in PARTS if not (folder / part).exists()]
     if missing:
         raise InputError(f"{folder} has no {missing[0]}; name a folder with {', '.join(PARTS)}")
     return folder
 
 
-def listed_notebooks(source: Path) -> list[Path]:
-    """The notebooks of the table of contents."""
-    contents = source / "_toc.yml"
+def listed_notebooks(source: Path, toc: str = "_toc.yml") -> dict[str, Path]:
+    """The notebooks of the table of contents, by their paths in the book without a suffix."""
+    contents = source / toc
     try:
         pages = parse_toc_data(yaml.safe_load(read_settings(contents)))
     except (yaml.YAMLError, MalformedError) as error:
         raise InputError(f"cannot read {contents}: {' '.join(str(error).split())}") from None
-    names = [pages.root.docname, *pages]
-    paths = dict.fromkeys(source / f"{name.removesuffix('.ipynb')}.ipynb" for name in names)
-    return [path for path in paths if path.is_file()]
+    names = (name.removesuffix(".ipynb") for name in [pages.root.docname, *pages])
+    paths = {name: path for name in names if (path := source / f"{name}.ipynb").is_file()}
+    stems: dict[str, Path] = {}
+    for path in paths.values():
+        if stems.setdefault(path.stem, path) != path:
+            raise InputError(f"{stems[path.stem]} and {path} have the same name; rename one")
+    return paths
+
+
+def commit(source: Path) -> dict[str, object]:
+    """The commit of the clone that holds the sources or the package, or that pip installed."""
+    for clone in (source, HOME):
+        if (clone / ".git").exists() and shutil.which("git"):
+            command = ["git", "describe", "--always", "--abbrev=64", "--exclude=*", "--dirty"]
+            described = subprocess.run(command, cwd=clone, capture_output=True, text=True).stdout
+            name, _, edited = described.strip().partition("-")
+            return {"commit": name or None, "uncommitted_changes": bool(edited)}
+    origin = json.loads(metadata.distribution("joulie-repro").read_text("direct_url.json") or "{}")
+    return {"commit": origin.get("vcs_info", {}).get("commit_id"), "uncommitted_changes": None}
 
 
 def copy_sources(destination: str | Path, *, source: str | Path | None = None) -> Path:

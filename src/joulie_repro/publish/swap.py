@@ -29,7 +29,7 @@ def check_room(html: Path, names: Iterable[str]) -> None:
 
 def swap_in(built: Path, html: Path) -> None:
     """Move the files of `built` into `html`, and remove those that only the last book had."""
-    names = _files_in(built)
+    names = files_in(built)
     check_room(html, names)
     # Ctrl-C reaches only the main thread, so it cannot leave half of each book.
     with ThreadPoolExecutor(1) as pool:
@@ -38,8 +38,8 @@ def swap_in(built: Path, html: Path) -> None:
 
 def _move(built: Path, html: Path, names: set[str]) -> None:
     html.mkdir(exist_ok=True)
-    stale = (_built_files(html) & _files_in(html)) - names
-    _record(html, names | stale)
+    stale = (_built_files(html) & files_in(html)) - names
+    record(html, names | stale)
     for name in names:
         (html / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.move(built / name, html / name)
@@ -47,11 +47,16 @@ def _move(built: Path, html: Path, names: set[str]) -> None:
         (html / name).unlink()
         with suppress(OSError):  # a folder stays while it holds anything
             (html / name).parent.rmdir()
-    _record(html, names)
+    record(html, names)
 
 
-def _files_in(folder: Path) -> set[str]:
-    return {path.relative_to(folder).as_posix() for path in folder.rglob("*") if path.is_file()}
+def files_in(folder: Path) -> set[str]:
+    files = (path for path in folder.rglob("*") if path.is_file() and path.name != _RECORD)
+    return {path.relative_to(folder).as_posix() for path in files}
+
+
+def others_files(html: Path) -> set[str]:
+    return files_in(html) - _built_files(html)
 
 
 def _built_files(html: Path) -> set[str]:
@@ -61,6 +66,7 @@ def _built_files(html: Path) -> set[str]:
         return set()
 
 
-def _record(html: Path, names: set[str]) -> None:
+def record(html: Path, names: set[str]) -> None:
+    """Note which files a build made, and so which the next one may replace."""
     with replacing(html / _RECORD) as scratch:
         scratch.write_text(json.dumps(sorted(names), indent=0))

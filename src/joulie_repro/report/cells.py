@@ -76,7 +76,8 @@ class ShownTable:
                 {"selector": f"td.col{index}", "props": right},
             ]
         styler = self._styler("html").set_table_styles(rules)
-        return styler.to_html(table_uuid=name, sparse_columns=False)
+        table = styler.to_html(table_uuid=name)
+        return f'<div class="scroller" style="overflow-x: auto" tabindex="0">{table}</div>'
 
     def latex(self) -> str:
         """A `tabular`, which needs the package booktabs."""

@@ -51,7 +51,7 @@ def show_table(
     """
     result = _result("table", name, caption)
     shown = ShownTable(table, digits)
-    markup = f'<div class="scroller" style="overflow-x: auto" tabindex="0">{shown.html(name)}</div>'
+    markup = shown.html(name)
     bundle = {
         "text/plain": f"Table {name}: {result['caption']}\n{shown.text(box=None)}",
         "text/html": _captioned(caption, markup),
@@ -79,15 +79,26 @@ def show_figure(name: str, figure: "Figure", caption: str) -> None:
     )
 
 
-def check_parameters(namespace: Mapping[str, Any]) -> None:
+def check_parameters(namespace: dict[str, Any]) -> None:
     """Refuse a parameter that the notebook does not declare, of which papermill only warns.
 
-    Call it with `globals()`, in the cell after the parameters cell.
+    Call it with `globals()`, in the cell after the parameters cell. Where the default is text,
+    a list such as `[0.6, 0.8]` becomes `"0.6,0.8"`, and a mapping becomes `"key=value,key=value"`.
     """
     cells_run = namespace["In"]
     if len(cells_run) >= 3 and cells_run[-2].startswith(_PAPERMILL_HEADER):
         declared, injected = (assignments(source) for source in cells_run[-3:-1])
         refuse_unknown(injected, declared)
+        for name in injected:
+            match declared[name]:
+                case ast.Constant(str()) if namespace[name] is not None:
+                    namespace[name] = _as_text(namespace[name])
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        value = [f"{key}={each}" for key, each in value.items()]
+    return ",".join(map(str, value)) if isinstance(value, list) else str(value)
 
 
 def refuse_unknown(given: Iterable[str], declared: Iterable[str]) -> None:
