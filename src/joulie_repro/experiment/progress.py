@@ -29,7 +29,7 @@ def _with_lines(batches: Iterable[T], count: int) -> Iterator[T]:
         while not has_ended.wait(silence_s):
             elapsed_s += silence_s
             silence_s = min(elapsed_s, _LONGEST_SILENCE_S)
-            line = f"Simulating: {done:,} of {count:,} batches done after {elapsed_s:,.0f} s."
+            line = f"Simulating for {elapsed_s:,.0f} s; {done:,} of {count:,} batches done."
             print(line, file=sys.stderr, flush=True)
 
     threading.Thread(target=report, daemon=True).start()
