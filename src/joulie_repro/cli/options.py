@@ -20,7 +20,9 @@ Seeds = Annotated[str, Option(metavar="S", help=SEEDS_HELP)]
 Model = Annotated[
     str | None,
     Option(
-        metavar="M", help="measured, power-limit, documented or as-run. [default: the scenario's]"
+        metavar="M",
+        help="measured, power-limit, documented or as-run.",
+        show_default="the scenario's",
     ),
 ]
 Set = Annotated[

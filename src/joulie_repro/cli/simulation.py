@@ -17,21 +17,27 @@ _BASELINES_HELP = (
     "A no caps, B static partition, C queue-aware partition, D idle nodes sleep, E every node "
     "capped. Add sleep to another with +D, as in E+D."
 )
-_SEEDS_HELP = (
-    f"{options.SEEDS_HELP} [default: enough for intervals; {_FEW_SEEDS} for a job file, or if one "
-    f"seed's runs have over {_MOST_JOBS_PER_SEED:,} jobs in all]"
+_DEFAULT_SEEDS_HELP = (
+    f"enough for intervals; {_FEW_SEEDS} for a job file, or if the runs of one seed hold over "
+    f"{_MOST_JOBS_PER_SEED:,} jobs"
 )
 
 
 def simulate(
     scenario: options.Scenario,
     model: options.Model = None,
-    seeds: Annotated[str | None, Option(metavar="S", help=_SEEDS_HELP)] = None,
+    seeds: Annotated[
+        str | None, Option(metavar="S", help=options.SEEDS_HELP, show_default=_DEFAULT_SEEDS_HELP)
+    ] = None,
     repeats: Annotated[int, Option(metavar="N", help="Tie-breaks to try for each seed.")] = 1,
     baselines: Annotated[str, Option(metavar="LIST", help=_BASELINES_HELP)] = "A,B,C",
     against: Annotated[
         str | None,
-        Option(metavar="NAME", help="The baseline to compare with. [default: A, or the first]"),
+        Option(
+            metavar="NAME",
+            help="The baseline to compare with.",
+            show_default="A, or else the first in the alphabet",
+        ),
     ] = None,
     settings: options.Set = None,
     sweep: Annotated[
@@ -41,7 +47,7 @@ def simulate(
     jobs: options.Jobs = None,
     workers: Annotated[
         int | None,
-        Option(metavar="N", help="Local processes. [default: all cores for large work]"),
+        Option(metavar="N", help="Local processes.", show_default="all cores for large work"),
     ] = None,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask scheduler to send the work to.")
