@@ -2,14 +2,26 @@
 PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+SYNC := $(BIN)/uv sync --frozen --inexact --python $(BIN)/python --extra dask
+LOWEST := .venv/lowest
 
-.PHONY: book test lint refresh benchmark
+.PHONY: book lab test test-lowest lint refresh benchmark
 
 book: $(INSTALLED)
 	@$(BIN)/joulie-repro build
 
+lab: $(INSTALLED)
+	$(SYNC) --extra lab
+	$(BIN)/jupyter lab notebooks
+
 test: $(INSTALLED)
 	$(BIN)/pytest --nbval --numprocesses=logical --maxprocesses=4
+
+# The command-line tests, on the lowest versions that pyproject.toml allows.
+test-lowest: $(INSTALLED)
+	$(BIN)/uv venv --quiet --clear --python $(BIN)/python $(LOWEST)
+	$(BIN)/uv pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable '.[dask]' --group dev
+	$(LOWEST)/bin/pytest --numprocesses=logical --maxprocesses=4 tests/cli tests/publish/test_book.py
 
 lint: $(INSTALLED)
 	$(BIN)/ruff check .
@@ -24,7 +36,7 @@ benchmark: $(INSTALLED)
 	$(BIN)/python benchmarks/run.py
 
 $(INSTALLED): pyproject.toml uv.lock | $(BIN)/uv
-	$(BIN)/uv sync --frozen --all-extras --inexact --python $(BIN)/python
+	$(SYNC)
 	@touch $@
 
 $(BIN)/uv:

@@ -25,6 +25,8 @@ sphinx:
       - sphinxcontrib.bibtex
       - sphinx.ext.autodoc
       - joulie_repro.publish.extension
+    add_module_names: false
+    toc_object_entries: false
     autodoc_member_order: bysource
     autodoc_typehints: none
     default_role: literal # `name` in a docstring

@@ -12,8 +12,10 @@ dependencies:
   - hypothesis>=6.100
   - ipykernel>=6.29
   - ipython>=8.20
+  - jinja2>=3.1.5
   - jupyter-book>=1.0.4,<2
   - jupyter_client>=8.6
+  - jupyterlab>=4.2
   - loky>=3.5
   - matplotlib-base>=3.9,<3.13
   - mypy>=1.13
@@ -36,7 +38,7 @@ dependencies:
   - scipy>=1.15
   - seaborn-base>=0.13
   - sphinx-external-toc>=1
-  - sphinx>=7.2
+  - sphinx>=7.4
   - typer>=0.18
   - types-docutils>=0.20
   - types-pyyaml>=6

@@ -1,10 +1,12 @@
 import ast
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tomllib
 from importlib.metadata import packages_distributions
+from itertools import chain
 
 import yaml
 from packaging.requirements import Requirement
@@ -15,7 +17,7 @@ from joulie_repro.publish.sources import PARTS, files_under
 
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
 PROJECT = PYPROJECT["project"]
-RUNTIME = PROJECT["dependencies"] + PROJECT["optional-dependencies"]["dask"]
+RUNTIME = PROJECT["dependencies"] + [*chain(*PROJECT["optional-dependencies"].values())]
 EVERYTHING = RUNTIME + PYPROJECT["dependency-groups"]["dev"]
 # Where conda-forge, or an import, knows a requirement by another name.
 ALIASES = {"distributed": "dask", "matplotlib-base": "matplotlib", "seaborn-base": "seaborn"}
@@ -42,6 +44,11 @@ def test_the_lock_file_matches_pyproject():
     ours = next(package["metadata"] for package in packages if package["name"] == PROJECT["name"])
     locked = ours["requires-dist"] + ours["requires-dev"]["dev"]
     assert ranges(each["name"] + each["specifier"] for each in locked) == ranges(EVERYTHING)
+
+
+def test_the_lock_file_names_only_the_public_index():
+    hosts = re.findall(r"://([^/]+)", (ROOT / "uv.lock").read_text(encoding="utf-8"))
+    assert set(hosts) == {"pypi.org", "files.pythonhosted.org"}
 
 
 def test_every_imported_library_is_declared():

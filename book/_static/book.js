@@ -17,7 +17,7 @@ if (typeof Search !== "undefined") {
   // The index is split in the same way, in publish/markup.py.
   splitQuery = (query) => query.match(/\d+(?:[.,]\d+)+|[\p{Letter}\p{Number}_]+/gu) ?? [];
 
-  const { _parseQuery: parseQuery, htmlToText } = Search;
+  const { _parseQuery: parseQuery, htmlToText, makeSearchSummary } = Search;
   let asked = [];
   Search._parseQuery = (query) => {
     const parsed = parseQuery(query);
@@ -39,6 +39,8 @@ if (typeof Search !== "undefined") {
   Search.htmlToText = (html, anchor) => {
     const page = new DOMParser().parseFromString(html, "text/html");
     page.querySelectorAll("details.hide, p.download, .onlyprint, .prev-next-area").forEach((each) => each.remove());
-    return htmlToText(page.documentElement.outerHTML, anchor);
+    return htmlToText(page.documentElement.outerHTML, anchor).replace(/\s+/g, " ");
   };
+  // Sphinx looks for "energi", the stem of "energy", and then quotes the wrong place.
+  Search.makeSearchSummary = (html, stems, anchor) => makeSearchSummary(html, [...stems, ...asked], anchor);
 }

@@ -1,19 +1,20 @@
 """The book's reference pages, as Markdown made from the code."""
 
-import ast
 import inspect
-from dataclasses import is_dataclass
-from itertools import pairwise
+import pkgutil
+from importlib import import_module
 from typing import Any
 
+import pandas as pd
 import typer.main
+from matplotlib.figure import Figure
 
 import joulie_repro
-from joulie_repro import limits
 from joulie_repro.cli import app
 from joulie_repro.hardware import Cpu, Gpu, NodeGroup
 from joulie_repro.scenario import Scenario
 from joulie_repro.schema import Table
+from joulie_repro.settings import load_scenario
 
 _TYPES = {"integer": "whole number", "string": "text", "boolean": "true or false", "array": "list"}
 
@@ -23,20 +24,10 @@ def commands() -> str:
     sections = []
     group: Any = typer.main.get_command(app)
     for name, command in group.commands.items():
-        arguments = [p.metavar for p in command.params if p.param_type_name == "argument"]
-        rows = [
-            (
-                f"`{p.metavar}`"
-                if p.metavar in arguments and p.required
-                else f"`{p.opts[0]} {p.metavar}`",
-                "" if p.default is None else f"`{p.default}`",
-                p.help,
-            )
-            for p in command.params
-        ]
+        arguments = [_usage(p) for p in command.params if p.param_type_name == "argument"]
         usage = " ".join(["joulie-repro", name, *arguments, "[OPTIONS]"])
-        table = markdown_table(("Argument or option", "Default", "Meaning"), rows)
-        sections.append(f"## {name}\n\n`{usage}`\n\n{command.help}\n\n{table}")
+        sections += [f"## {name}", f"`{usage}`", command.help]
+        sections += [_entry(_usage(p), p.help or "", _default(p)) for p in command.params]
     return "\n\n".join(sections)
 
 
@@ -56,33 +47,80 @@ def scenario_keys() -> str:
     )
 
 
+def built_in_cpus() -> pd.DataFrame:
+    cpus = load_scenario("h100").cpus
+    rows = [(name, cpu.idle_w, cpu.peak_w, cpu.source) for name, cpu in cpus.items()]
+    return pd.DataFrame(rows, columns=["Name", "Idle (W)", "Peak (W)", "Source"])
+
+
+def built_in_gpus() -> pd.DataFrame:
+    gpus = load_scenario("h100").gpus
+    rows = [(name, g.idle_w, g.peak_w, g.lowest_cap_w, g.product) for name, g in gpus.items()]
+    return pd.DataFrame(rows, columns=["Name", "Idle (W)", "Peak (W)", "Lowest cap (W)", "Product"])
+
+
 def input_limits() -> str:
-    """The constants of `limits.py`, each with the comment beside it."""
-    rows = []
-    for line in inspect.getsource(limits).splitlines():
-        if line.startswith("MAX_"):
-            rows.append((f"{getattr(limits, line.split()[0]):,}", line.partition("# ")[2]))
-    return markdown_table(("At most", "Of"), rows)
+    return _autodoc("automodule", "joulie_repro.limits", ":members:", ":undoc-members:")
 
 
 def python_api() -> str:
     """Each public name of the package, with its signature and its docstring."""
-    return "\n\n".join(
-        _document(name, getattr(joulie_repro, name)) for name in joulie_repro.__all__
+    sections = []
+    for name in joulie_repro.__all__:
+        is_class = inspect.isclass(getattr(joulie_repro, name))
+        directive, *options = ("autoclass", ":members:") if is_class else ("autofunction",)
+        sections += [f"### `{name}`", _autodoc(directive, f"joulie_repro.{name}", *options)]
+    return "\n\n".join(sections)
+
+
+def figure_functions() -> str:
+    """Each public function that returns a figure, in any module with `figures` in its path."""
+    sections = []
+    for found in pkgutil.walk_packages(joulie_repro.__path__, "joulie_repro."):
+        if "figures" in found.name and (names := _figures_of(found.name)):
+            sections += [f"### `{found.name}`", _autodoc("currentmodule", found.name)]
+            sections += [_autodoc("autofunction", name) for name in names]
+    return "\n\n".join(sections)
+
+
+def _figures_of(module: str) -> list[str]:
+    return [
+        name
+        for name, function in inspect.getmembers(import_module(module), inspect.isfunction)
+        if function.__module__ == module
+        and not name.startswith("_")
+        and function.__annotations__.get("return") is Figure
+    ]
+
+
+def _autodoc(directive: str, name: str, *options: str) -> str:
+    return "\n".join(
+        ["```{eval-rst}", f".. {directive}:: {name}", *(f"   {o}" for o in options), "```"]
     )
 
 
-def markdown_table(headers: tuple[str, ...], rows: list[Any]) -> str:
-    def line(cells: tuple[str, ...]) -> str:
-        return (
-            "| " + " | ".join(" ".join(cell.split()).replace("|", r"\|") for cell in cells) + " |"
-        )
+def _entry(name: str, *sentences: str) -> str:
+    """An entry of a definition list, which unlike a table also fits a phone."""
+    return f"`{name}`\n: {' '.join(' '.join(sentences).split())}"
 
-    return "\n".join([line(headers), "|---" * len(headers) + "|", *map(line, rows)])
+
+def _usage(parameter: Any) -> str:
+    if parameter.param_type_name == "argument":
+        return str(parameter.metavar or parameter.name.upper())
+    return " ".join(filter(None, [parameter.opts[0], parameter.metavar]))
+
+
+def _default(parameter: Any) -> str:
+    if parameter.required:
+        return "Required."
+    if isinstance(parameter.show_default, str):
+        return f"Default: {parameter.show_default}."
+    if parameter.default is None or parameter.default is False:
+        return "Default: not set."
+    return f"Default: `{parameter.default}`."
 
 
 def _keys(model: type[Table]) -> str:
-    """A definition list, which unlike a table also fits a phone."""
     schemas = model.model_json_schema()["properties"]
     entries = []
     for name, field in model.model_fields.items():
@@ -90,8 +128,8 @@ def _keys(model: type[Table]) -> str:
             default = "Required"
             if not field.is_required():
                 default = f"Default: {_toml(field.get_default(call_default_factory=True))}"
-            meaning = " ".join(field.description.split())
-            entries.append(f"`{name}`\n: {meaning} {default}. Allowed: {_allowed(schemas[name])}.")
+            allowed = f"Allowed: {_allowed(schemas[name])}."
+            entries.append(_entry(name, field.description, f"{default}.", allowed))
     return "\n\n".join(entries)
 
 
@@ -112,28 +150,3 @@ def _allowed(schema: dict[str, Any]) -> str:
         bounds = [start if high is None else f"{start} to {high:,.12g}"]
     kind = "table" if schema["type"] == "object" else _TYPES.get(schema["type"])
     return " ".join(filter(None, [kind, *bounds]))
-
-
-def _document(name: str, item: Any) -> str:
-    parts = [f"## `{name}`"]
-    if inspect.isfunction(item):
-        signature = inspect.signature(item)
-        bare = [p.replace(annotation=p.empty) for p in signature.parameters.values()]
-        parts.append(f"`{name}{inspect.Signature(bare)}`")
-    parts.append(inspect.getdoc(item) or "")
-    if is_dataclass(item):
-        parts.append(markdown_table(("Attribute", "Meaning"), _attributes(item)))
-    return "\n\n".join(parts)
-
-
-def _attributes(cls: Any) -> list[tuple[str, str]]:
-    """A dataclass's documented fields, then its documented properties and methods."""
-    rows = []
-    (definition,) = ast.parse(inspect.getsource(cls)).body
-    for pair in pairwise(getattr(definition, "body", [])):
-        match pair:
-            case ast.AnnAssign(target=ast.Name(id=name)), ast.Expr(ast.Constant(str(text))):
-                rows.append((f"`{name}`", text))
-            case _, ast.FunctionDef(name=name) as method if summary := ast.get_docstring(method):
-                rows.append((f"`{name}`" if method.decorator_list else f"`{name}()`", summary))
-    return rows

@@ -14,6 +14,7 @@ chapters:
   - file: notebooks/what-if
   - file: book/guide
   - file: book/changes
+  - file: book/glossary
 """
 GUIDE = """# Guide
 
@@ -21,14 +22,8 @@ GUIDE = """# Guide
 
 See [the runs](#findings-table-runs_B), [the plot](#findings-figure-line) and notes.md.
 They are {numref}`findings-table-runs_B` and {numref}`findings-figure-line`.
-
-## Glossary
-
-```{glossary}
-eco node
-  A capped node.
-```
 """
+GLOSSARY = "# Glossary\n\n```{glossary}\neco node\n  A capped node.\n```"
 FINDINGS = [
     ("markdown", "# Findings\n\nEnergy is $E = P t$ on an {term}`eco node`."),
     ("parameters", 'seeds = "1-3"\ncap = None\nsettings = "a=1"'),
@@ -99,6 +94,7 @@ def _write_book(source):
     (source / "book" / "changes.md").write_text(changes)
     (source / "_toc.yml").write_text(CONTENTS)
     (source / "book" / "guide.md").write_text(GUIDE)
+    (source / "book" / "glossary.md").write_text(GLOSSARY)
     (source / "notebooks").mkdir()
     shutil.copy(ROOT / "notebooks" / "conftest.py", source / "notebooks")
     _write_notebook(source / "notebooks" / "findings.ipynb", FINDINGS)

@@ -148,7 +148,7 @@ show_table("claims", pd.DataFrame(claims), "Two claims.")"""
         toc.write("  - file: notebooks/claims\n")
     html = build("out", {"cap": "0.5"}, source=source, only="claims").parent
     page = article(html / "book/changes.html")
-    assert "cap = 0.5 went to claims." in page.text
+    assert "cap = 0.5 in claims" in page.text
     assert "1 of the 2 verdicts changed." in page.text
     assert [cell.text for cell in page.select("#verdicts td")] == ["Caps pay", "yes", "no"]
     assert [cell.text for cell in page.select("details td")][:4] == [

@@ -1,8 +1,10 @@
 """The built book, read in Chromium at phone width with outside requests blocked."""
 
 import os
+import re
 import shutil
 import socket
+import subprocess
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 from urllib.request import url2pathname
@@ -10,8 +12,9 @@ from urllib.request import url2pathname
 import pandas as pd
 import pytest
 from bs4 import BeautifulSoup
-from manual import follow
+from manual import BIN, follow
 from playwright.sync_api import sync_playwright
+from support import ROOT
 
 from joulie_repro.publish import build
 
@@ -19,6 +22,7 @@ PHONE = {"width": 375, "height": 700}
 FAULTS_ON_PAGE = r"""
 async () => {
   await window.MathJax?.startup?.promise;
+  await new Promise((done) => requestAnimationFrame(() => requestAnimationFrame(done)));
   const all = (selector) => [...document.querySelectorAll(selector)];
   const prose = document.body.cloneNode(true);
   prose.querySelectorAll("pre, code, script, style, .math, figure").forEach((e) => e.remove());
@@ -26,6 +30,18 @@ async () => {
   const scrolls = (e) => e.matches("article *") && getComputedStyle(e).overflowX === "auto";
   const inScroller = ({ parentElement: up }) => up && (scrolls(up) || inScroller(up));
   const sticksOut = (e) => e.checkVisibility() && e.getBoundingClientRect().right > width + 1;
+  const wrappedOptions = (code) => {
+    const texts = document.createTreeWalker(code, NodeFilter.SHOW_TEXT), found = [];
+    while (texts.nextNode()) {
+      for (const { 0: option, index } of texts.currentNode.data.matchAll(/--[\w-]+/g)) {
+        const range = new Range();
+        range.setStart(texts.currentNode, index);
+        range.setEnd(texts.currentNode, index + option.length);
+        if (range.getClientRects().length > 1) found.push(option);
+      }
+    }
+    return found;
+  };
   const faults = {
     "broken image": all("img").filter((e) => !e.naturalWidth).map((e) => e.src),
     "unrendered maths": [
@@ -35,6 +51,14 @@ async () => {
       ...(prose.textContent.match(/\$\$|\$[^$\s]*[\\^_][^$]*\$/g) ?? []),
     ],
     "unfolded code": all(".cell_input").filter((e) => e.checkVisibility()).map((e) => e.innerText),
+    "no download": all("html").filter(
+      () => all(".cell").length && !all("a[download][href$='.ipynb']").length
+    ).map(() => ""),
+    "unmarked scrolling": all("article .scroller").filter(
+      (e) => e.checkVisibility() && e.scrollWidth > e.clientWidth + 1
+        && !e.previousElementSibling?.matches(".scroll-hint:not([hidden])")
+    ).map((e) => e.textContent),
+    "broken option": all("article code, article pre").flatMap(wrappedOptions),
     "overflow": [
       ...all("article :not(mjx-container *)").filter((e) => sticksOut(e) && !inScroller(e)),
       ...all("html").filter((e) => e.scrollWidth > width),
@@ -95,10 +119,17 @@ def faults_on_screen(path, browser):
         if url.scheme == "file" and not Path(url2pathname(url.path)).exists():
             faults.append(("missing file", request.url))
 
+    def note_error(message):
+        # A request that failed is noted already, with its address.
+        if message.type == "error" and "Failed to load resource" not in message.text:
+            faults.append(("console error", message.text))
+
     with browser.new_context(viewport=PHONE, offline=True) as context:
         context.route(lambda url: not url.startswith("file:"), block)
         page = context.new_page()
         page.on("requestfailed", note_missing)
+        page.on("console", note_error)
+        page.on("pageerror", lambda error: faults.append(("console error", error.message)))
         page.goto(path.as_uri())
         if b'http-equiv="Refresh"' in path.read_bytes():
             page.wait_for_url(lambda url: url != path.as_uri())
@@ -108,22 +139,62 @@ def faults_on_screen(path, browser):
 
 def test_the_books_of_the_rerun_tutorial_and_the_readme_have_no_fault(browser, tmp_path):
     html = tmp_path / "_build" / "html"
-    table = html / "tables" / "h100" / "per-seed-energy.csv"
+    table, changes = html / "tables/h100-per-seed-energy.csv", html / "book/changes.html"
     follow("book/tutorials/rerun.md", tmp_path)
     assert faults_in(html, browser) == []
     assert list(pd.read_csv(table)["Seed"].unique()) == list(range(101, 111))
-    assert "were never published" in (html / "notebooks" / "h100.html").read_text(encoding="utf-8")
-    lower_cap = pd.read_csv(
-        tmp_path / "lower-cap" / "html" / "tables" / "h100" / "configuration.csv"
-    )
-    changed = lower_cap.set_index("Key")["Value"][["policy.gpu_eco_cap", "workload.jobs"]]
-    assert changed.tolist() == ["0.5", "800"]
+    assert "h100: per-seed-energy" in changes.read_text(encoding="utf-8")
+    lower_cap = (tmp_path / "lower-cap/html/book/changes.html").read_text(encoding="utf-8")
+    assert "policy.gpu_eco_cap" in lower_cap
+    assert ">800<" in lower_cap
     assert "seeds 4–6" in (tmp_path / "h100-new.ipynb").read_text(encoding="utf-8")
 
     printed = follow("README.md", tmp_path)
     assert f"\n{html / 'index.html'}\n" in f"\n{printed}"
     assert list(pd.read_csv(table)["Seed"].unique()) == [1, 2, 3]
-    assert len([*html.glob("figures/h*/*.png"), *html.glob("figures/cpu-only/*.png")]) == 22
+    assert " cells, 0 moved." in changes.read_text(encoding="utf-8")
+    for notebook in (ROOT / "notebooks").glob("*.ipynb"):
+        page = (html / "notebooks" / f"{notebook.stem}.html").read_text(encoding="utf-8")
+        assert f'href="{notebook.name}" download' in page
+
+    # Jupyter Book alone gives the same. It finds the notebooks' outputs, and need not run them.
+    alone = tmp_path / "alone" / "_build"
+    shutil.copytree(html.with_name(".joulie-repro"), alone / ".joulie-repro")
+    command = [BIN / "jupyter-book", "build", ROOT, "-W", "-n", "--path-output", alone.parent]
+    subprocess.run(command, cwd=tmp_path, check=True, stdout=subprocess.DEVNULL)
+    assert pages_and_tables(alone / "html") == pages_and_tables(html)
+
+
+def pages_and_tables(html):
+    files = [*html.rglob("*.html"), *html.glob("tables/*"), *html.glob("figures/*")]
+    return {file.relative_to(html): file.read_bytes() for file in files}
+
+
+def test_search_finds_numbers_and_definitions_and_no_code(browser, source):
+    guide = source / "book" / "guide.md"
+    guide.write_text(guide.read_text() + "\nIt ran 442 jobs, and saved 8.2%.\n")
+    html = build("out", source=source).parent
+
+    def serve(route):
+        route.fulfill(path=html / urlsplit(route.request.url).path.lstrip("/"))
+
+    with browser.new_context(offline=True) as context:
+        context.route("**/*", serve)  # a browser quotes no page that it reads from a file
+        page = context.new_page()
+
+        def search(query):
+            page.goto(f"http://localhost/search.html?q={query}")
+            page.locator(".search-summary", has_text=re.compile("finished|did not")).wait_for()
+            return page.locator("ul.search li > a").all_inner_texts()
+
+        assert search("8.2") == search("442") == ["Guide"]
+        assert search("1,234.57") == ["Findings"]
+        assert search("subplots") == search("2.8") == []
+        assert search("energy") == ["Findings"]
+        quoted = page.locator("ul.search .context").inner_text()
+        assert "Energy is" in quoted
+        assert "seeds =" not in quoted
+        assert search("eco")[0] == "Glossary"
 
 
 def test_awkward_content_has_no_fault_and_bad_maths_has(browser, source):
@@ -142,6 +213,14 @@ def test_awkward_content_has_no_fault_and_bad_maths_has(browser, source):
         (r'<span class="math">\(x\)</span>', "unrendered maths"),
         ("<p>$x^2$</p>", "unrendered maths"),
         ('<details open><div class="cell_input">x = 1</div></details>', "unfolded code"),
+        ("<script>console.error('x')</script>", "console error"),
+        ("<script>absent()</script>", "console error"),
+        ('<div class="cell"></div>', "no download"),
+        ('<article style="width: 3em"><code>--eco-shares</code></article>', "broken option"),
+        (
+            '<article><div class="scroller" style="overflow-x: auto"><p style="width: 500px">x',
+            "unmarked scrolling",
+        ),
         ('<p style="width: 500px">wide</p>', "overflow"),
         (
             '<article style="overflow: hidden"><p style="width: 500px">cut</p></article>',

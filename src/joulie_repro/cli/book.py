@@ -27,20 +27,30 @@ class WithPairs(TyperCommand):
         return super().parse_args(ctx, joined)
 
 
+def _for_notebooks(metavar: str, meaning: str, *names: str) -> Any:
+    return Option(*names, metavar=metavar, help=meaning, show_default="each notebook's own")
+
+
 def build(
     out: Folder = Path("_build"),
-    seeds: Annotated[str | None, Option(metavar="S", help=options.SEEDS_HELP)] = None,
-    repeats: Annotated[int | None, Option(metavar="N", help="Tie-breaks for each seed.")] = None,
+    seeds: Annotated[str | None, _for_notebooks("S", options.SEEDS_HELP)] = None,
+    repeats: Annotated[int | None, _for_notebooks("N", "Repeats of each seed.")] = None,
     model: options.Model = None,
     parameter: Annotated[
         list[str] | None,
-        Option("-p", metavar="NAME VALUE", help="Any notebook parameter. May be repeated."),
+        _for_notebooks("NAME VALUE", "Any notebook parameter. May be repeated.", "-p"),
     ] = None,
     only: Annotated[
-        str | None, Option(metavar="NOTEBOOK", help="Build a book of just this page, like h100.")
+        str | None,
+        Option(metavar="NOTEBOOK", help="Build just this one, like h100.", show_default="all"),
     ] = None,
     source: Annotated[
-        Path | None, Option(metavar="DIR", help="A folder made by `copy`, with your edits.")
+        Path | None,
+        Option(
+            metavar="DIR",
+            help="A folder made by `copy`, with your edits.",
+            show_default="the published book's sources",
+        ),
     ] = None,
 ) -> None:
     """Run the notebooks, and build the book.

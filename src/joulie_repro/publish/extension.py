@@ -90,6 +90,7 @@ def _rerun(page: Page) -> changes.Rerun:
     return changes.Rerun(
         url=f"../{quote(page.docname)}.html",
         name=page.notebook.name,
+        defaults=page.notebook.defaults,
         given=page.notebook.given,
         published=[output for cell in published.cells for output in cell.get("outputs", [])],
         rebuilt=[output for outputs in page.outputs for output in outputs],

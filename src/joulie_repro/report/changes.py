@@ -32,6 +32,7 @@ class Rerun:
 
     url: str
     name: str
+    defaults: Mapping[str, object]
     given: Mapping[str, object]
     published: list[Any]
     rebuilt: list[Any]
@@ -64,7 +65,9 @@ class Rerun:
 def describe(reruns: list[Rerun]) -> str:
     """The comparison, as Markdown."""
     moved = [rerun for rerun in reruns if len(rerun.moved) or rerun.prose_moved]
-    parts = ["\n## This build", _parameters(reruns), "## Verdicts", *_verdicts(reruns)]
+    given = _parameters([(rerun.name, rerun.given) for rerun in reruns])
+    parts = ["\n## What this build was given", given or "It was given no parameters."]
+    parts += ["## Verdicts", *_verdicts(reruns)]
     total = sum(len(rerun.cells) for rerun in reruns)
     count = sum(len(rerun.moved) for rerun in reruns)
     parts += ["## Results that moved", f"Of {total:,} table cells, {count:,} moved."]
@@ -80,16 +83,20 @@ def describe(reruns: list[Rerun]) -> str:
             parts.append(_raw(f"<details><summary>{summary}</summary>{shown}{rest}</details>"))
     if same := [literal(rerun.name) for rerun in reruns if rerun not in moved]:
         parts.append(f"## Pages that did not change\n\n{', '.join(same)}.")
-    return "\n\n".join(parts)
+    parts += ["## Parameters that you can set", "Each is shown with its default."]
+    return "\n\n".join([*parts, _parameters([(rerun.name, rerun.defaults) for rerun in reruns])])
 
 
-def _parameters(reruns: list[Rerun]) -> str:
-    takers: dict[str, list[str]] = {}
-    for rerun in reruns:
-        for name, value in rerun.given.items():
-            takers.setdefault(literal(f"{name} = {value}"), []).append(literal(rerun.name))
-    lines = [f"- **{setting}** went to {', '.join(names)}." for setting, names in takers.items()]
-    return "\n".join(lines) or "This build used every notebook's own parameters."
+def _parameters(settings: list[tuple[str, Mapping[str, object]]]) -> str:
+    """A list of each value of a parameter, with the pages that have it."""
+    pages: dict[str, list[str]] = {}
+    for page, values in settings:
+        for name, value in values.items():
+            pages.setdefault(f"{name} = {value!r}", []).append(page)
+    return "\n".join(
+        f"- **{literal(setting)}** in {literal(', '.join(pages[setting]))}"
+        for setting in sorted(pages)
+    )
 
 
 def _verdicts(reruns: list[Rerun]) -> list[str]:
