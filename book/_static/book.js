@@ -1,6 +1,6 @@
-// A table or a formula that is wider than the page says so, above its first line.
+// A table, a formula or a command that is wider than the page says so, above its first line.
 addEventListener("load", () => {
-  for (const box of document.querySelectorAll(".scroller, .pst-scrollable-table-container, div.math")) {
+  for (const box of document.querySelectorAll(".scroller, .pst-scrollable-table-container, div.math, .highlight > pre")) {
     const hint = document.createElement("p");
     hint.className = "scroll-hint";
     hint.textContent = "Scroll sideways for more →";
