@@ -17,6 +17,8 @@ _HOMES = {
     "Verification": "report.verify",
     "what_if": "report.what_if",
     "WhatIf": "report.what_if",
+    "fit_gpu": "own_gpu",
+    "GpuFit": "own_gpu",
     "budget": "studies.budget",
     "bill": "studies.billing",
     "build": "publish",

@@ -7,6 +7,10 @@ from pydantic import Field, model_validator
 from joulie_repro.limits import MAX_NODES
 from joulie_repro.schema import Exponent, Share, Table, Watts
 
+# `fitting.py` fits this, and the other defaults of `measured`, to all the measured cards.
+BURST_W = 47.2
+SMALLEST_MEASURED_PEAK_W = 250
+
 
 class Cpu(Table):
     """The power curve of a whole node without its GPUs."""
@@ -18,7 +22,7 @@ class Cpu(Table):
     alpha: Exponent = 1.12
     """α, the exponent of the load. The default is the middle one of the reports' three CPUs."""
     beta: Exponent = 1.28
-    """β, the exponent of the frequency. The default is from the same CPU."""
+    """β, the exponent of the frequency. The default is from the same CPU. `measured` ignores it."""
     source: str = "user"
     """Where the figures come from."""
 
@@ -39,9 +43,22 @@ class Gpu(Table):
     min_cap_w: Watts | None = None
     """The lowest cap that the card accepts. Unset, it is assumed to be half of `peak_w`."""
     gamma: Exponent = 1.5
-    """γ, the exponent of the load. The default is the reports' figure for the H100."""
+    """γ, the exponent of the load. The default is the reports' figure for the H100.
+    `measured` ignores it."""
+    burst_w: Watts | None = None
+    """`measured` only: how far the bursts of a job at full load rise above its mean watts.
+    Unset, it is 47.2 W, and less in proportion on a card of under 250 W."""
+    sharpness: float = Field(default=7.61, ge=1, le=30)
+    """`measured` only: how suddenly a falling cap starts to lower a job's watts."""
+    knee: float = Field(default=0.342, ge=0.01, le=1)
+    """`measured` only: the cap, as a share of the peak, at which half the watts give half the
+    speed."""
+    steepness: float = Field(default=1.53, ge=0.5, le=5)
+    """`measured` only: how fast the speed falls as a job loses watts."""
     product: str = ""
     """The name to print."""
+    source: str = "user"
+    """Where the figures come from."""
     as_run_idle_w: Watts | None = None
     """As-run only: watts when idle. Unset, it is `idle_w`."""
     as_run_gamma: Exponent | None = None
@@ -54,6 +71,13 @@ class Gpu(Table):
     @property
     def lowest_cap_w(self) -> float:
         return self.peak_w / 2 if self.min_cap_w is None else self.min_cap_w
+
+    @property
+    def burst_share(self) -> float:
+        """The bursts as a share of the mean. No card gets more than the smallest measured one."""
+        if self.burst_w is None:
+            return BURST_W / max(self.peak_w, SMALLEST_MEASURED_PEAK_W)
+        return self.burst_w / self.peak_w
 
     @property
     def as_run_curve(self) -> tuple[float, float]:
@@ -72,6 +96,8 @@ class Gpu(Table):
                 f"needs idle_w < min_cap_w <= peak_w, but they are {self.idle_w:g}, "
                 f"{self.lowest_cap_w:g} and {self.peak_w:g}"
             )
+        if (self.burst_w or 0) > self.peak_w:
+            raise ValueError("burst_w is above peak_w; lower it, or remove it")
         if (self.as_run_idle_w or 0) >= self.peak_w:
             raise ValueError("as_run_idle_w must be below peak_w")
         return self

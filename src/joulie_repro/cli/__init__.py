@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from joulie_repro.cli import book, simulation, streams, studies
+from joulie_repro.cli import book, fit, simulation, streams, studies
 from joulie_repro.errors import InputError
 from joulie_repro.text import one_line
 
@@ -26,6 +26,7 @@ for command in (
     book.what_if,
     studies.budget,
     studies.bill,
+    fit.fit_gpu,
     book.copy,
 ):
     app.command(cls=book.WithPairs if command is book.build else None)(command)

@@ -24,3 +24,7 @@ class GpuCurve(Record):
     peak_w: Floats
     lowest_cap_w: Floats
     gamma: Floats
+    burst_share: Floats
+    sharpness: Floats
+    knee: Floats
+    steepness: Floats
