@@ -37,6 +37,7 @@ def gpu_node(name="gpu", **keys):
 def cluster(*groups, **keys):
     """A scenario whose results can be worked by hand."""
     return {
+        "model": "power-limit",
         "nodes": list(groups) or [node()],
         "cpus": {"linear": {"idle_w": 100, "peak_w": 300, "alpha": 1, "beta": 1}},
         "gpus": {"square": {"idle_w": 50, "peak_w": 450, "min_cap_w": 90, "gamma": 2}},

@@ -12,10 +12,25 @@ SCENARIO, JOBS = DATA / "format-1" / "scenario.toml", DATA / "format-1" / "jobs.
 
 def test_a_scenario_of_format_1_keeps_every_value():
     stored = tomllib.loads(SCENARIO.read_text(encoding="utf-8"))
-    loaded = load_scenario(SCENARIO).model_dump()
-    for table in ("cpus", "gpus"):
-        loaded[table] = {name: loaded[table][name] for name in stored[table]}
-    assert {key: loaded[key] for key in stored} == stored
+    sleep = stored["sleep"]
+    sleep["after_idle_real_s"], sleep["wake_real_s"] = (
+        sleep.pop("after_idle_s"),
+        sleep.pop("wake_s"),
+    )
+    assert only_keys_of(stored, load_scenario(SCENARIO).model_dump()) == stored
+
+
+def only_keys_of(stored, loaded):
+    """What was loaded, less the keys that later releases added."""
+    if isinstance(stored, dict):
+        return {key: only_keys_of(value, loaded[key]) for key, value in stored.items()}
+    if isinstance(stored, list):
+        return [only_keys_of(*pair) for pair in zip(stored, loaded, strict=True)]
+    return loaded
+
+
+def test_a_renamed_key_can_still_be_set_by_its_old_name():
+    assert load_scenario(SCENARIO, "sleep.wake_s=7").sleep.wake_real_s == 7
 
 
 def test_a_job_table_of_format_1_keeps_its_columns_and_its_meaning():

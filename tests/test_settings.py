@@ -15,7 +15,7 @@ def test_a_loaded_scenario_loads_again_unchanged(name):
 
 def test_a_file_needs_only_its_nodes(tmp_path):
     scenario = load_scenario(write_scenario(tmp_path / "mine.toml"))
-    assert (scenario.name, scenario.model, scenario.time_scale) == ("mine", "power-limit", 1)
+    assert (scenario.name, scenario.model, scenario.time_scale) == ("mine", "measured", 1)
 
 
 def test_a_byte_order_mark_and_crlf_change_nothing(tmp_path):

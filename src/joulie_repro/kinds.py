@@ -7,11 +7,3 @@ KINDS = ("cpu_preprocess", "cpu_analytics", "debug_eval", "single_gpu_training")
 
 # s: the share of its speed that a job loses for each share of CPU frequency lost.
 CPU_SENSITIVITY = np.array([0.75, 0.90, 0.65, 0.65])
-
-# As-run only: how a job's CPU time divides into compute, memory and I/O.
-CPU_BASE_SHARES = np.array(
-    [(0.20, 0.75, 0.05), (0.75, 0.20, 0.05), (0.45, 0.35, 0.20), (0.45, 0.35, 0.20)]
-)
-
-# As-run only, b: the compute-bound share of a job's GPU time.
-GPU_BASE_COMPUTE_SHARE = np.array([0.0, 0.0, 0.2, 0.8])

@@ -10,10 +10,13 @@ from joulie_repro.errors import suggest
 from joulie_repro.hardware import Cpu, Gpu, NodeGroup
 from joulie_repro.limits import MAX_JOBS, MAX_NODES
 from joulie_repro.schema import Seconds, Share, Table, Watts
+from joulie_repro.sim.measured import PRODUCTION_GPU_UTIL
 
 Cap = Annotated[float, Field(ge=0.05, le=1)]
-Model = Literal["as-run", "documented", "power-limit"]
+Model = Literal["as-run", "documented", "power-limit", "measured"]
+DEFAULT_MODEL: Model = "measured"
 MODELS: tuple[str, ...] = get_args(Model)
+_PRINTED_GPU_UTIL = 0.85  # assumed under the models in which `gpu_util` is not a share of watts
 
 
 class Workload(Table):
@@ -35,6 +38,10 @@ class Workload(Table):
     """Multiplies every job's length."""
     speed: float = Field(default=1.0, ge=0.01, le=1e4)
     """Divides every job's length."""
+    cpu_util: Share | None = None
+    """How busy every job keeps its cores. Unset, it is drawn for each job. Run times stay."""
+    gpu_util: Share | None = None
+    """The load of every GPU job on its GPUs. Unset, it is drawn for each job. Run times stay."""
 
 
 class Assumptions(Table):
@@ -44,14 +51,15 @@ class Assumptions(Table):
     """How busy a job without GPUs keeps its cores."""
     cpu_util_beside_gpus: Share = 0.3
     """How busy a GPU job keeps its cores."""
-    gpu_util: Share = 0.85
-    """How busy a job keeps its GPUs."""
+    gpu_util: Share = PRODUCTION_GPU_UTIL
+    """A job's load on its GPUs. Under `measured` it is how far they draw from idle to peak watts,
+    and the default is from production clusters. Under the other models the default is 0.85."""
     performance_ratio: Share = 0.2
     """Chance that a job is marked as a performance job. The seed decides which are."""
 
 
-class Policy(Table):
-    """The caps, and the size of the performance partition under baselines B and C."""
+class PolicyKeys(Table):
+    """The caps of baselines B, C and E, and the size of the performance partition."""
 
     cpu_eco_cap: Cap = 0.8
     """CPU frequency of a capped node, as a share of the full frequency."""
@@ -68,7 +76,7 @@ class Policy(Table):
     queue_jobs_per_node: float = Field(default=15, ge=0.001, le=1e9)
     """C: running performance jobs that call for one performance node."""
     queue_interval_s: float = Field(default=300, ge=0.01, le=1e9)
-    """C: time between recomputations."""
+    """Time between calls of policy C, or of your own."""
 
     @model_validator(mode="after")
     def _check_order(self) -> Self:
@@ -78,13 +86,13 @@ class Policy(Table):
 
 
 class Sleep(Table):
-    """Baseline D. The defaults are assumed. Times are real seconds, whatever `time_scale` is."""
+    """Baseline D, with assumed defaults. `_real_s` is real seconds, whatever `time_scale` is."""
 
     asleep_w: Watts = 15
     """Watts of a sleeping node, GPUs included."""
-    after_idle_s: Seconds = 600
+    after_idle_real_s: Seconds = 600
     """How long a node stays idle before it sleeps."""
-    wake_s: Seconds = 300
+    wake_real_s: Seconds = 300
     """How long it takes to wake, at full idle power."""
     spare_nodes: int = Field(default=1, ge=0, le=MAX_NODES)
     """Idle nodes kept awake in each hardware family."""
@@ -130,13 +138,13 @@ class AsRun(Table):
     """Artefacts of Joulie's simulator and harness. Only `as-run` reads them, and all start off."""
 
     idle_discount: Share = 0
-    """Share of its CPU watts that an idle, throttled node is let off."""
+    """The share by which an idle node's CPU watts are cut, if its clock is lowered."""
     host_throttle: bool = False
     """Under B and C, a GPU node whose idle draw passes the CPU watt cap is fully throttled."""
     free_cpu_throttle: bool = False
     """A lower CPU frequency slows no job."""
     stale_load: bool = False
-    """An emptied node keeps its last GPU load."""
+    """An emptied node keeps its last GPU load and its last intensities."""
     phantom_load_per_pod: Share = 0
     """CPU load of each placed job, on a node where the simulator has not seen any yet."""
     unpowered_gpus: list[str] = Field(default_factory=list)
@@ -147,6 +155,14 @@ class AsRun(Table):
     """Rate limit on the loop's API calls. Needs `tick_s`."""
     tail_s: Seconds = 0
     """Time after the last job, at the power of the emptied cluster."""
+    unknown_cpus: bool = False
+    """All nodes without GPUs are one family, and nodes are ranked by GPU watts, then by name."""
+    pinned_vendors: bool = False
+    """GPU jobs are given a vendor in turn, and run only on that vendor's nodes."""
+    count_waiting: bool = False
+    """C also counts the performance jobs that are waiting."""
+    unguarded: bool = False
+    """A node is capped as soon as it turns eco, even while a performance job runs on it."""
 
     @model_validator(mode="after")
     def _check_loop(self) -> Self:
@@ -162,7 +178,7 @@ class Scenario(Table):
     """Version of the file format."""
     name: str = Field(default="scenario", max_length=200)
     """The name to print. Unset, it is the file's."""
-    model: Model = "power-limit"
+    model: Model = DEFAULT_MODEL
     """The power model."""
     time_scale: float = Field(default=1, ge=0.001, le=1e6)
     """Real seconds that one second of the run stands for."""
@@ -180,7 +196,7 @@ class Scenario(Table):
     gpus: dict[str, Gpu] = Field(default_factory=dict)
     workload: Workload = Workload()
     assume: Assumptions = Assumptions()
-    policy: Policy = Policy()
+    policy: PolicyKeys = PolicyKeys()
     sleep: Sleep = Sleep()
     sharing: Sharing = Sharing()
     accounts: Accounts = Accounts()
@@ -209,6 +225,13 @@ class Scenario(Table):
         if self.workload.gpu_ratio is not None:
             return self.workload
         return self.workload.model_copy(update={"gpu_ratio": 0.35 if self.gpu_count else 0.0})
+
+    @property
+    def assumptions(self) -> Assumptions:
+        """`assume`, with the default that depends on the model filled in."""
+        if self.model == "measured" or "gpu_util" in self.assume.model_fields_set:
+            return self.assume
+        return self.assume.model_copy(update={"gpu_util": _PRINTED_GPU_UTIL})
 
     @property
     def artefacts(self) -> AsRun:

@@ -22,7 +22,9 @@ from joulie_repro.scenario import Assumptions, Scenario
 from joulie_repro.schema import Table
 
 DATA = Path(__file__).parent / "data"
-BUILT_IN = ("cpu-only", "heterogeneous", "h100", "busy")
+BUILT_IN = tuple(sorted(path.stem for path in (DATA / "scenarios").glob("*.toml")))
+# Files of release 0.1.0 have these keys of `[sleep]`, whose names did not say "real" seconds.
+_RENAMED_SLEEP_KEYS = {"after_idle_s": "after_idle_real_s", "wake_s": "wake_real_s"}
 
 T = TypeVar("T", bound=Table)
 ScenarioSource = str | Path | Mapping[str, Any] | Scenario
@@ -40,8 +42,10 @@ def load_scenario(source: ScenarioSource, settings: Settings = None) -> Scenario
     for table, built_in in _hardware().items():
         if isinstance(data.setdefault(table, {}), dict):
             data[table] = deepcopy(built_in) | data[table]
+    _rename_old_keys(data)
     for key, value in parse_settings(settings).items():
         _assign(data, key, value)
+        _rename_old_keys(data)
     return validated(Scenario, data, f"scenario {data.get('name', '')}")
 
 
@@ -61,7 +65,7 @@ def load_assumptions(settings: Settings) -> Assumptions:
         if not key.startswith("assume."):
             known = [f"assume.{name}" for name in Assumptions.model_fields]
             raise InputError(f"{key} does not apply to a job file; {suggest(key, known)}")
-    return load_scenario(BUILT_IN[0], changes | {"name": "for a job file"}).assume
+    return load_scenario("busy", changes | {"name": "for a job file"}).assume
 
 
 def parse_settings(settings: Settings) -> dict[str, Any]:
@@ -115,6 +119,11 @@ def _scenario_data(source: ScenarioSource) -> dict[str, Any]:
         return {"name": path.stem} | tomllib.loads(read_settings(path))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{path} is not valid TOML: {error}") from None
+
+
+def _rename_old_keys(data: dict[str, Any]) -> None:
+    if isinstance(sleep := data.get("sleep"), dict):
+        data["sleep"] = {_RENAMED_SLEEP_KEYS.get(key, key): value for key, value in sleep.items()}
 
 
 @cache

@@ -83,7 +83,7 @@ def test_own_jobs_mean_real_time_and_no_artefacts_unless_the_caller_says_otherwi
         runs = simulate("h100", jobs=pd.DataFrame([job(100)]), seeds=1, baselines="A", **options)
         return runs.loc[0, ["model", "time_scale", "wall_s"]].tolist()
 
-    assert ran() == ["power-limit", 1, 100]
+    assert ran() == ["measured", 1, 100]
     assert ran(model="as-run", settings="time_scale=2") == ["as-run", 2, 108]
 
 
@@ -99,8 +99,8 @@ def test_the_callers_table_is_left_as_it_was():
     [
         ({"repeats": 0}, "repeats"),
         ({"repeats": 1.5}, "repeats"),
-        ({"baselines": "A,E"}, "unknown baseline 'E'"),
-        ({"baselines": []}, "unknown baseline"),
+        ({"baselines": "A,F"}, "unknown baseline 'F'"),
+        ({"baselines": []}, "no baseline"),
         ({"workers": 0}, "workers"),
         ({"sweep": {"time_scale": []}}, "list of values"),
         ({"sweep": {"time_scale": 2}}, "list of values"),

@@ -94,7 +94,7 @@ def test_other_models_do_not_read_the_artefacts():
     ],
 )
 def test_as_run_refuses_what_the_harness_lacked(baseline, settings, nodes):
-    with pytest.raises(InputError, match="power-limit"):
+    with pytest.raises(InputError, match="model measured"):
         replay(
             as_run(node(count=2)), [job(nodes=nodes, account="lab")], baseline, settings=settings
         )

@@ -60,7 +60,8 @@ def simulate(
     """
     from joulie_repro.cli import results, terminal
     from joulie_repro.experiment import api
-    from joulie_repro.experiment.plan import parse_baselines
+    from joulie_repro.experiment.baselines import parse_baselines
+    from joulie_repro.experiment.request import scenario_for
     from joulie_repro.report.effects import reference_among
     from joulie_repro.report.statistics import DEFAULT_SEEDS
     from joulie_repro.workload.logs import read_jobs
@@ -68,9 +69,9 @@ def simulate(
     options.check_output(out, scenario, jobs)
     changes = options.settings_of(settings)
     swept = _sweep_of(sweep or [])
-    names = parse_baselines(baselines)
+    names = [baseline.name for baseline in parse_baselines(baselines)]
     reference = reference_among(names, against)
-    cluster = api.scenario_for(scenario, model, changes)
+    cluster = scenario_for(scenario, model, changes, replays_a_file=jobs is not None)
     log = read_jobs(jobs) if jobs else None
     if seeds is None:
         runs_per_seed = len(names) * repeats * math.prod(map(len, swept.values()))
@@ -90,7 +91,7 @@ def simulate(
     )
     terminal.save(runs, out)
     if log:
-        results.print_log(log, cluster.assume, swept)
+        results.print_log(log, cluster.assumptions, swept)
     results.print_runs(runs, reference, is_replay=log is not None)
 
 

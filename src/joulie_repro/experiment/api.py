@@ -1,25 +1,24 @@
 """The functions that run a scenario."""
 
 import warnings
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from joulie_repro.experiment.baselines import Policies
 from joulie_repro.experiment.executors import open_pool
 from joulie_repro.experiment.labels import label_tables
-from joulie_repro.experiment.plan import (
-    Plan,
-    Sweep,
-    Variant,
-    parse_baselines,
-    sweep_variants,
-)
-from joulie_repro.experiment.task import OwnJobs
+from joulie_repro.experiment.notices import notices
+from joulie_repro.experiment.own_jobs import JobsBySeed, OwnJobs
+from joulie_repro.experiment.plan import Plan, Sweep
+from joulie_repro.experiment.request import make_plan
 from joulie_repro.kinds import KINDS
-from joulie_repro.scenario import Scenario
 from joulie_repro.settings import (
+    BUILT_IN,
     ScenarioSource,
     Seeds,
     Settings,
@@ -28,12 +27,12 @@ from joulie_repro.settings import (
     parse_seeds,
     parse_settings,
 )
+from joulie_repro.sim.models import PowerModel
 from joulie_repro.workload.assume import complete
 from joulie_repro.workload.generator import generate
-from joulie_repro.workload.logs import JobLog, LogSource, read_jobs
+from joulie_repro.workload.logs import JobLog, LogSource
 from joulie_repro.workload.table import COLUMNS
 
-JobSource = LogSource | Callable[[int], pd.DataFrame]
 _LONG_S = 1.0
 
 
@@ -52,54 +51,81 @@ class Details:
     power: pd.DataFrame
     """The cluster's watts from each `time_s` on: in total, and as idle, work and artefact."""
     switches: pd.DataFrame
-    """A row each time that a node is capped or uncapped, falls asleep or is woken."""
+    """A row each time that a node is capped, recapped or uncapped, falls asleep or is woken."""
 
 
 def simulate(
     scenario: ScenarioSource,
     *,
-    model: str | None = None,
+    model: str | PowerModel | None = None,
     seeds: Seeds = "1-3",
     repeats: int = 1,
     baselines: str | Iterable[str] = "A,B,C",
+    policies: Policies | None = None,
     settings: Settings = None,
     sweep: Sweep | None = None,
-    jobs: JobSource | None = None,
+    jobs: LogSource | JobsBySeed | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
 ) -> pd.DataFrame:
     """Run a scenario, and return a row per swept setting, baseline, seed and repeat.
 
     - `scenario`: a built-in name, a TOML file, a dictionary or a `Scenario`.
-    - `model`: `as-run`, `documented` or `power-limit`, instead of the scenario's.
+    - `model`: `measured`, `power-limit`, `documented`, `as-run` or a `PowerModel` of your own,
+      instead of the scenario's.
     - `seeds`: each fixes the jobs. Numbers, or text like `"4,9,20-30"`.
     - `repeats`: runs of each seed, which differ only in how the scheduler breaks ties.
-    - `baselines`: any of A, B, C and D.
+    - `baselines`: any of A, B, C, D and E. Add `+D` to let idle nodes sleep too, as in `E+D`.
+    - `policies`: your own policies by name, each a function from a `State` to `Caps`. Each runs
+      as one more baseline.
     - `settings`: scenario keys to change, as for `load_scenario`.
     - `sweep`: dotted keys and their values. Every combination runs. Or a list of dictionaries,
       each of which is one setting.
-    - `jobs`: a job file, a job table, or a function from a seed to a job table. This means
-      `power-limit` and a time scale of 1, unless `model`, `settings` or `sweep` say otherwise.
+    - `jobs`: a job file, a job table, or a function from a seed to a job table. This means a time
+      scale of 1, and `measured` unless the scenario names `power-limit`. `model`, `settings` and
+      `sweep` can change both.
     - `workers`: local processes. By default, all cores if the work is large enough.
     - `scheduler`: the address of a Dask scheduler, instead of local processes.
     """
-    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs, in_detail=False)
+    plan = _plan(
+        scenario,
+        jobs,
+        seeds,
+        settings,
+        model=model,
+        repeats=repeats,
+        baselines=baselines,
+        policies=policies,
+        sweep=sweep,
+    )
     return _run(plan, workers, scheduler)["runs"]
 
 
 def simulate_in_detail(
     scenario: ScenarioSource,
     *,
-    model: str | None = None,
+    model: str | PowerModel | None = None,
     seeds: Seeds = "1-3",
     repeats: int = 1,
     baselines: str | Iterable[str] = "A,B,C",
+    policies: Policies | None = None,
     settings: Settings = None,
     sweep: Sweep | None = None,
-    jobs: JobSource | None = None,
+    jobs: LogSource | JobsBySeed | None = None,
 ) -> Details:
     """Like `simulate`, but also keep every job, every node, and power over time."""
-    plan = _plan(scenario, model, seeds, repeats, baselines, settings, sweep, jobs, in_detail=True)
+    plan = _plan(
+        scenario,
+        jobs,
+        seeds,
+        settings,
+        model=model,
+        repeats=repeats,
+        baselines=baselines,
+        policies=policies,
+        sweep=sweep,
+        in_detail=True,
+    )
     return Details(**_run(plan, workers=None, scheduler=None))
 
 
@@ -117,65 +143,21 @@ def job_table(
     return pd.DataFrame(columns | {"kind": np.take(KINDS, columns["kind"])})[list(COLUMNS)]
 
 
-def scenario_for(
-    source: ScenarioSource, model: str | None, settings: Settings, replays_a_file: bool = False
-) -> Scenario:
-    """The scenario that `simulate` runs for these arguments."""
-    changes = {"model": "power-limit", "time_scale": 1} if replays_a_file else {}
-    changes |= parse_settings(settings)
-    return load_scenario(source, changes | {"model": model} if model else changes)
-
-
 def _plan(
-    source: ScenarioSource,
-    model: str | None,
+    scenario: ScenarioSource,
+    jobs: LogSource | JobsBySeed | None,
     seeds: Seeds,
-    repeats: int,
-    baselines: str | Iterable[str],
     settings: Settings,
-    sweep: Sweep | None,
-    jobs: JobSource | None,
-    in_detail: bool,
+    **options: Any,
 ) -> Plan:
-    scenario = scenario_for(source, model, settings, replays_a_file=jobs is not None)
-    variants = sweep_variants(scenario, sweep)
-    own_jobs = None
-    if jobs is not None:
-        own_jobs = _validated(jobs)
-        variants = [Variant(variant.swept, _backfilling(variant.scenario)) for variant in variants]
-    _warn_of_idle_keys([*parse_settings(settings), *variants[0].swept], variants, own_jobs)
-    return Plan(
-        variants, parse_baselines(baselines), parse_seeds(seeds), repeats, own_jobs, in_detail
-    )
-
-
-def _warn_of_idle_keys(keys: list[str], variants: list[Variant], own_jobs: OwnJobs | None) -> None:
-    """A setting that changes nothing is probably a mistake."""
-    unused = (
-        {"assume": "without a job file"} if own_jobs is None else {"workload": "with a job file"}
-    )
-    if all(variant.scenario.model != "as-run" for variant in variants):
-        unused["as_run"] = "unless the model is as-run"
-    for key in keys:
-        if reason := unused.get(key.partition(".")[0]):
-            warnings.warn(f"{key} has no effect {reason}", stacklevel=4)
-    if not callable(own_jobs):
-        accounts = set([] if own_jobs is None else own_jobs.get("account", []))
-        for name in sorted(variants[0].scenario.accounts.limits.keys() - accounts):
-            warnings.warn(f"no job has the account {name!r}, which has a limit", stacklevel=4)
-
-
-def _validated(jobs: JobSource) -> OwnJobs:
-    if callable(jobs):
-        return lambda seed: read_jobs(jobs(seed)).table
-    return read_jobs(jobs).table
-
-
-def _backfilling(scenario: Scenario) -> Scenario:
-    """Real logs have wide jobs, which would starve without a reservation."""
-    if scenario.queue or scenario.model == "as-run":
-        return scenario
-    return scenario.model_copy(update={"queue": "backfill"})
+    seeds = parse_seeds(seeds)
+    own_jobs = None if jobs is None else OwnJobs.read(jobs, seeds[0])
+    plan = make_plan(scenario, seeds=seeds, settings=settings, own_jobs=own_jobs, **options)
+    keys = [*parse_settings(settings), *plan.variants[0].swept]
+    is_own_file = isinstance(scenario, str | Path) and scenario not in BUILT_IN
+    for line in notices(plan, keys, own_jobs.sample if own_jobs else None, is_own_file):
+        warnings.warn(line, stacklevel=3)
+    return plan
 
 
 def _run(plan: Plan, workers: int | None, scheduler: str | None) -> dict[str, pd.DataFrame]:
@@ -183,4 +165,5 @@ def _run(plan: Plan, workers: int | None, scheduler: str | None) -> dict[str, pd
     with open_pool(workers, scheduler, plan.useful_workers(cases)) as pool:
         tasks = plan.tasks(cases, pool.workers)
         results = pool.run(tasks, show_progress=plan.rough_seconds(cases) > _LONG_S)
-    return label_tables(plan, case_numbers, tasks, results)
+    tables = label_tables(plan, case_numbers, tasks, results)
+    return {name: pd.DataFrame(columns) for name, columns in tables.items()}

@@ -3,26 +3,25 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from joulie_repro.arrays import Ints, ranges
+from joulie_repro.arrays import Columns, Ints
 from joulie_repro.experiment.plan import Plan
+from joulie_repro.experiment.tables import join
 from joulie_repro.experiment.task import Task
 from joulie_repro.scenario import Scenario
-
-_COUNTS = ("finished_jobs", "demoted_jobs")
+from joulie_repro.sim.ragged import ranges
 
 
 def label_tables(
-    plan: Plan, case_numbers: list[int], tasks: list[Task], results: list[dict[str, pd.DataFrame]]
-) -> dict[str, pd.DataFrame]:
+    plan: Plan, case_numbers: list[int], tasks: list[Task], results: list[dict[str, Columns]]
+) -> dict[str, Columns]:
     """Each table whole, by variant, baseline, seed and repeat."""
     shape = len(plan.variants), len(plan.baselines), len(plan.seeds), plan.repeats
     variant, baseline, seed, repeat = np.indices(shape).reshape(len(shape), -1)
     names = {key: _column(values)[variant] for key, values in _variant_names(plan).items()}
     names |= {
-        "baseline": np.take(plan.baselines, baseline),
-        "seed": np.take(plan.seeds, seed),
+        "baseline": _column([baseline.name for baseline in plan.baselines])[baseline],
+        "seed": np.array(plan.seeds, dtype=np.int64)[seed],
         "repeat": repeat,
     }
 
@@ -37,31 +36,33 @@ def label_tables(
     tables = {}
     for table in results[0]:
         parts = [result[table] for result in results]
-        columns = {key: np.concatenate([part[key] for part in parts]) for key in parts[0].columns}
-        run = columns.pop("run") + first_run[:-1].repeat([len(part) for part in parts])
+        columns = join(parts)
+        run = columns.pop("run") + first_run[:-1].repeat([part["run"].size for part in parts])
         rows, requested = _rows_of(run, simulated)
         columns = {key: values[rows] for key, values in columns.items()}
         if table == "runs":
             columns |= _run_extras(columns, scenarios, variant)
         if "node" in columns:
             columns |= _node_names(columns["node"], scenarios, variant[requested])
-        tables[table] = pd.DataFrame({key: names[key][requested] for key in names} | columns)
+        tables[table] = {key: names[key][requested] for key in names} | columns
     return tables
 
 
 def _variant_names(plan: Plan) -> dict[str, list[Any]]:
-    variants = plan.variants
+    variants, own = plan.variants, plan.own_model
     names: dict[str, list[Any]] = {
         "scenario": [variant.scenario.name for variant in variants],
-        "model": [variant.scenario.model for variant in variants],
+        "model": [own.name if own else variant.scenario.model for variant in variants],
     }
     return names | {key: [variant.swept[key] for variant in variants] for key in variants[0].swept}
 
 
 def _column(values: list[Any]) -> Any:
     """An array of swept values. A list, a table or an unset key is shown as text."""
-    simple = (bool, int, float, str, np.generic)
-    return pd.Series([v if isinstance(v, simple) else str(v) for v in values]).to_numpy()
+    plain = [v.item() if isinstance(v, np.generic) else v for v in values]
+    plain = [v if isinstance(v, bool | int | float | str) else str(v) for v in plain]
+    types = set(map(type, plain))
+    return np.array(plain, dtype=None if types == {bool} or types <= {int, float} else object)
 
 
 def _rows_of(run: Ints, wanted: Ints) -> tuple[Ints, Ints]:
@@ -76,8 +77,7 @@ def _run_extras(runs: dict[str, Any], scenarios: list[Scenario], variant: Ints) 
     def each(values: list[float | None]) -> Any:
         return np.array(values, dtype=float)[variant]
 
-    extras = {key: runs[key].astype(int) for key in _COUNTS}
-    extras["completed"] = ~(runs["wall_s"] > each([s.timeout_s for s in scenarios]))
+    extras = {"completed": ~(runs["wall_s"] > each([s.timeout_s for s in scenarios]))}
     extras["time_scale"] = each([s.time_scale for s in scenarios])
     facility_kwh = runs["energy_kwh"] * each([s.site.pue for s in scenarios])
     rates = {
@@ -93,6 +93,6 @@ def _node_names(node: Ints, scenarios: list[Scenario], variant: Ints) -> dict[st
     group_ends = np.cumsum([group.count for group in groups])
     position = group_ends.searchsorted(first_node[variant] + node, side="right")
     return {
-        "group": pd.array([group.name for group in groups], dtype="str").take(position),
-        "family": pd.array([group.family for group in groups], dtype="str").take(position),
+        "group": _column([group.name for group in groups])[position],
+        "family": _column([group.family for group in groups])[position],
     }

@@ -4,19 +4,20 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence, Sized
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import product
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
-from joulie_repro.errors import InputError, suggest
-from joulie_repro.experiment.case import BASELINES, Case
-from joulie_repro.experiment.task import OwnJobs, Run, Task
+from joulie_repro.errors import InputError
+from joulie_repro.experiment.as_run import AsRunCase
+from joulie_repro.experiment.baselines import NO_CAPS, Baseline, parse_baselines
+from joulie_repro.experiment.case import Case
+from joulie_repro.experiment.task import JobSource, Run, Task
 from joulie_repro.limits import MAX_DETAIL_BYTES, MAX_RUNS, MAX_SWEEP
-from joulie_repro.scenario import Policy, Scenario
+from joulie_repro.scenario import Scenario
 from joulie_repro.settings import load_scenario
+from joulie_repro.sim.models import PowerModel
 
 Sweep = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Any]]
 
@@ -39,10 +40,11 @@ class Variant:
 @dataclass(frozen=True)
 class Plan:
     variants: list[Variant]
-    baselines: list[str]
+    baselines: list[Baseline]
     seeds: list[int]
     repeats: int
-    own_jobs: OwnJobs | None
+    source: JobSource
+    own_model: PowerModel | None
     in_detail: bool
 
     def __post_init__(self) -> None:
@@ -61,20 +63,18 @@ class Plan:
     def cases(self) -> tuple[list[Case], list[int]]:
         """The distinct cases, and which of them each variant and baseline is.
 
-        A sweep of the policy does not change A or D, so those run once.
+        A sweep of `[policy]` does not change A or D, so those run once. Likewise for `[sleep]`.
         """
         cases: list[Case] = []
-        number_of: dict[str, int] = {}
+        number_of: dict[tuple[str, str], int] = {}
         numbers = []
         for variant, baseline in product(self.variants, self.baselines):
-            case = Case(variant.scenario, baseline)
-            case.check()
-            if not case.is_managed:
-                case = Case(case.scenario.model_copy(update={"policy": Policy()}), baseline)
-            key = baseline + case.scenario.model_dump_json()
-            if key not in number_of:
+            unread = {"policy": baseline.policy == NO_CAPS, "sleep": not baseline.sleeps}
+            settings = variant.scenario.model_dump_json(exclude={k for k in unread if unread[k]})
+            if (key := (baseline.name, settings)) not in number_of:
                 number_of[key] = len(cases)
-                cases.append(case)
+                cases.append(make_case(variant.scenario, baseline, self.own_model))
+                cases[-1].check()
             numbers.append(number_of[key])
         return cases, numbers
 
@@ -107,22 +107,14 @@ class Plan:
             for index in range(count):
                 some = runs[index * len(runs) // count : (index + 1) * len(runs) // count]
                 used = {run.case: cases[run.case] for run in some}
-                tasks.append(Task(used, some, self.own_jobs, self.in_detail))
+                tasks.append(Task(used, some, self.source, self.in_detail))
         return tasks
 
-    @cached_property
-    def _sample_jobs(self) -> pd.DataFrame | None:
-        return self.own_jobs(self.seeds[0]) if callable(self.own_jobs) else self.own_jobs
-
     def _job_count(self, scenario: Scenario) -> int:
-        return scenario.workload.jobs if self._sample_jobs is None else len(self._sample_jobs)
+        return self.source.size(scenario)[0]
 
     def _run_bytes(self, scenario: Scenario) -> int:
-        allocations = jobs = self._job_count(scenario)
-        if self._sample_jobs is not None:
-            largest_node = max(group.cores for group in scenario.nodes)
-            width = np.ceil(self._sample_jobs["cores"] / largest_node)
-            allocations = int(self._sample_jobs.get("nodes", width).fillna(width).sum())
+        jobs, allocations = self.source.size(scenario)
         nodes = scenario.node_count
         return jobs * _BYTES_PER_JOB + allocations * _BYTES_PER_ALLOCATION + nodes * _BYTES_PER_NODE
 
@@ -148,10 +140,11 @@ def sweep_variants(scenario: Scenario, sweep: Sweep | None) -> list[Variant]:
     return [Variant(point, load_scenario(scenario, point)) for point in distinct]
 
 
-def parse_baselines(baselines: str | Iterable[str]) -> list[str]:
-    names = baselines.split(",") if isinstance(baselines, str) else baselines
-    parsed = list(dict.fromkeys(name.strip().upper() for name in names))
-    for name in parsed or [""]:
-        if name not in BASELINES:
-            raise InputError(f"unknown baseline {name!r}; {suggest(name, BASELINES)}")
-    return parsed
+def make_case(
+    scenario: Scenario, baseline: Baseline | str, model: PowerModel | None = None
+) -> Case:
+    """A scenario under a baseline, which may be given by its name."""
+    if isinstance(baseline, str):
+        (baseline,) = parse_baselines(baseline)
+    kind = AsRunCase if scenario.model == "as-run" else Case
+    return kind(scenario, baseline, model)

@@ -1,86 +1,96 @@
-"""The columns of each tidy table, from the meter's reading. `run` is a place in the batch."""
+"""The columns of each tidy table, from the meter. `run` is a run's position in its batch."""
 
 import numpy as np
 
-from joulie_repro.arrays import rank_in_group
-from joulie_repro.experiment.admission import Columns
-from joulie_repro.sim.batch import CORES, GPUS
-from joulie_repro.sim.log import Switches
-from joulie_repro.sim.meter import Reading
-from joulie_repro.sim.service import job_delays
+from joulie_repro.arrays import Bools, Columns
+from joulie_repro.sim import ragged
+from joulie_repro.sim.meter import Meter
 
 
-def runs(reading: Reading) -> Columns:
-    run = np.array(reading.runs)
-    return {"run": run, "jobs": reading.batch.job_count[run]} | reading.by_run()
+def runs(meter: Meter) -> Columns:
+    run = np.array(meter.log.runs)
+    return {"run": run, "jobs": meter.log.batch.job_count[run]} | meter.by_run()
 
 
-def jobs(reading: Reading) -> Columns:
-    batch, held = reading.batch, reading.log.allocations
-    first, wait_s, slowdown = job_delays(batch, reading.log, reading.time_scale)
-    job = batch.jobs[held.job[first]]
+def jobs(meter: Meter) -> Columns:
+    service = meter.service
     return {
-        "run": batch.run_of_job[held.job[first]],
-        "job": job.number,
-        "performance": job.performance,
-        "demoted": job.demoted,
-        "cores": job.demand[CORES] / 100,
-        "gpus": job.demand[GPUS],
-        "nodes": job.width,
-        "full_speed_s": np.maximum(job.cpu_s, job.gpu_s),
-        "submit_s": job.submit_s,
-        "start_s": held.start_s[first],
-        "end_s": held.end_s[first],
-        "wait_s": wait_s,
-        "bounded_slowdown": slowdown,
+        "run": meter.log.batch.run_of_job[meter.log.jobs],
+        "job": service.jobs.number,
+        "performance": service.jobs.performance,
+        "demoted": service.jobs.demoted,
+        "cores": service.cores,
+        "gpus": service.gpus,
+        "nodes": service.jobs.width,
+        "full_speed_s": service.full_speed_s,
+        "submit_s": service.jobs.submit_s,
+        "start_s": service.times.start_s,
+        "end_s": service.times.end_s,
+        "wait_s": service.wait_s,
+        "bounded_slowdown": service.slowdown,
     }
 
 
-def allocations(reading: Reading) -> Columns:
-    held = reading.log.allocations
-    run, node = np.divmod(held.node, reading.batch.nodes_per_run)
+def allocations(meter: Meter) -> Columns:
+    batch, held, times = meter.log.batch, meter.log.allocations, meter.log.times
+    run, node = np.divmod(held.node, batch.nodes_per_run)
     return {
         "run": run,
-        "job": reading.batch.jobs.number[held.job],
+        "job": batch.jobs.number[held.job],
         "node": node,
         "cores": held.cores,
-        "gpus": held.gpus.astype(int),
-        "start_s": held.start_s,
-        "end_s": held.freed_s,
+        "gpus": held.gpus,
+        "start_s": times.start_s[held.job],
+        "end_s": times.freed_s[held.job],
     }
 
 
-def nodes(reading: Reading) -> Columns:
-    run, node = np.divmod(np.array(reading.log.nodes), reading.batch.nodes_per_run)
-    return {"run": run, "node": node, "energy_kwh": reading.node_kwh()}
+def nodes(meter: Meter) -> Columns:
+    numbers = np.arange(meter.log.nodes.start, meter.log.nodes.stop)
+    run, node = np.divmod(numbers, meter.log.batch.nodes_per_run)
+    return {"run": run, "node": node, "energy_kwh": meter.node_kwh()}
 
 
-def power(reading: Reading) -> Columns:
-    run, time_s, total_w = reading.power_over_time("total")
+def power(meter: Meter) -> Columns:
+    run, time_s, total_w = meter.power_over_time("total")
     watts = {"total_w": total_w}
     for part in ("idle", "work", "artefact"):
-        _, _, watts[f"{part}_w"] = reading.power_over_time(part)
-    return _within_runs(reading, {"run": run + reading.runs.start, "time_s": time_s} | watts)
+        _, _, watts[f"{part}_w"] = meter.power_over_time(part)
+    return _within_runs(meter, {"run": run + meter.log.runs.start, "time_s": time_s} | watts)
 
 
-def switches(reading: Reading) -> Columns:
-    capped, asleep = reading.log.cap_switches, reading.log.sleep_switches
-    both = Switches.join([capped, asleep])
-    run, node = np.divmod(both.node, reading.batch.nodes_per_run)
-    earlier = np.concatenate([rank_in_group(capped.node), rank_in_group(asleep.node)])
-    columns = {
-        "run": run,
-        "node": node,
-        "time_s": both.time_s,
-        "state": np.repeat(["capped", "asleep"], [capped.node.size, asleep.node.size]),
-        "on": earlier % 2 == 0,
-    }
-    return _within_runs(reading, columns)
+def switches(meter: Meter) -> Columns:
+    states = meter.log.node_states
+    is_later = ~ragged.is_first(states.node)
+
+    def changes(values: np.ndarray) -> Bools:
+        return np.asarray(is_later & (values != np.roll(values, 1)))
+
+    def rows(state: str, is_on: Bools, is_switch: Bools) -> Columns:
+        run, node = np.divmod(states.node[is_switch], meter.log.batch.nodes_per_run)
+        return {
+            "run": run,
+            "node": node,
+            "time_s": states.time_s[is_switch],
+            "state": np.full(run.size, state),
+            "on": is_on[is_switch],
+            "cpu_cap": states.cpu_cap[is_switch],
+            "gpu_cap": states.gpu_cap[is_switch],
+        }
+
+    has_new_caps = states.capped & (changes(states.cpu_cap) | changes(states.gpu_cap))
+    capped = rows("capped", states.capped, changes(states.capped) | has_new_caps)
+    asleep = rows("asleep", states.asleep, changes(states.asleep))
+    return _within_runs(meter, join([capped, asleep]))
 
 
-def _within_runs(reading: Reading, columns: Columns) -> Columns:
+def join(parts: list[Columns]) -> Columns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _within_runs(meter: Meter, columns: Columns) -> Columns:
     """Nodes go on falling asleep after the last job, which only `emptied_power_w` counts."""
-    within = columns["time_s"] <= reading.wall_s[columns["run"] - reading.runs.start]
+    within = columns["time_s"] <= meter.wall_s[columns["run"] - meter.log.runs.start]
     return {name: values[within] for name, values in columns.items()}
 
 

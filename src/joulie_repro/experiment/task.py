@@ -1,25 +1,36 @@
 """One batch of runs, from its seeds to its tables. This is what a worker process is sent."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import groupby
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
-import pandas as pd
 
-from joulie_repro.arrays import Floats
+from joulie_repro.arrays import Columns, Floats
 from joulie_repro.experiment import tables
-from joulie_repro.experiment.admission import Admission, Columns
+from joulie_repro.experiment.admission import Admission
 from joulie_repro.experiment.case import Case
-from joulie_repro.kinds import KINDS
 from joulie_repro.scenario import Scenario
-from joulie_repro.sim.batch import Batch, Jobs, Nodes, Policies
-from joulie_repro.workload.assume import complete
+from joulie_repro.sim.batch import Batch, Jobs, Nodes, Runs, Site
 from joulie_repro.workload.generator import generate
 
-OwnJobs = pd.DataFrame | Callable[[int], pd.DataFrame]
+
+class JobSource(Protocol):
+    def table(self, scenario: Scenario, seed: int) -> Columns:
+        """The whole job table of a seed, with each `kind` as its position in `kinds.KINDS`."""
+
+    def size(self, scenario: Scenario) -> tuple[int, int]:
+        """About how many jobs a run has, and how many allocations."""
+
+
+class GeneratedJobs:
+    def table(self, scenario: Scenario, seed: int) -> Columns:
+        return generate(scenario.generated_workload, seed)
+
+    def size(self, scenario: Scenario) -> tuple[int, int]:
+        return scenario.workload.jobs, scenario.workload.jobs
 
 
 class Run(NamedTuple):
@@ -32,46 +43,52 @@ class Run(NamedTuple):
 class Task:
     cases: dict[int, Case]
     runs: list[Run]  # by seed, so that each seed's jobs are made once
-    own_jobs: OwnJobs | None
+    source: JobSource
     in_detail: bool
 
-    def __call__(self) -> dict[str, pd.DataFrame]:
+    def __call__(self) -> dict[str, Columns]:
         """The tables by name. Their column `run` is a position in `runs`."""
-        cases = [self.cases[run.case] for run in self.runs]
-        batch = Batch(
-            list(self._jobs()),
-            Nodes.join([case.nodes for case in cases]),
-            Policies.join([case.policy for case in cases]),
-        )
         readers = tables.DETAILED if self.in_detail else {"runs": tables.runs}
         pieces: dict[str, list[Columns]] = {name: [] for name in readers}
-        for reading in cases[0].engine().run(batch):
+        for meter in self.cases[self.runs[0].case].engine().run(self._batch()):
             for name, reader in readers.items():
-                pieces[name].append(reader(reading))
-        return {name: _join(parts) for name, parts in pieces.items()}
+                pieces[name].append(reader(meter))
+        return {name: tables.join(parts) for name, parts in pieces.items()}
 
-    def _jobs(self) -> Iterator[Jobs]:
-        admissions = {number: Admission(case) for number, case in self.cases.items()}
+    def _batch(self) -> Batch:
+        cases = list(self.cases.values())
+        position = {number: index for index, number in enumerate(self.cases)}
+        case_of_run = np.array([position[run.case] for run in self.runs])
+        policies = list({c.baseline.policy.name: c.baseline.policy for c in cases}.values())
+        numbers = np.array([policies.index(case.baseline.policy) for case in cases])
+        runs = replace(Runs.join([case.run for case in cases]), policy=numbers)[case_of_run]
+
+        scenario, admission = cases[0].scenario, Admission(cases[0])
+        jobs = list(self._jobs(admission))
+        site = Site(
+            group_names=[group.name for group in scenario.nodes],
+            pools=admission.pools.nodes(),
+            account_limits=admission.account_limits,
+            interference=scenario.sharing.interference,
+            time_scale=scenario.time_scale,
+        )
+        nodes = Nodes.join([self.cases[run.case].nodes for run in self.runs])
+        return Batch(jobs, nodes, runs, policies, site)
+
+    def _jobs(self, admission: Admission) -> Iterator[Jobs]:
         keys = {number: _jobs_key(case.scenario) for number, case in self.cases.items()}
         for seed, runs in groupby(self.runs, key=lambda run: run.seed):
             on_cluster: dict[str, tuple[Columns, Jobs]] = {}
             tie_breaks = cache(_tie_breaks)  # the seed's cases share them
             for number, repeats in groupby(runs, key=lambda run: run.case):
-                if keys[number] not in on_cluster:
-                    table = self._table(self.cases[number].scenario, seed)
-                    on_cluster[keys[number]] = table, admissions[number].to_cluster(table)
-                jobs = admissions[number].to_partition(*on_cluster[keys[number]])
+                case, key = self.cases[number], keys[number]
+                if key not in on_cluster:
+                    table = self.source.table(case.scenario, seed)
+                    on_cluster[key] = table, admission.to_cluster(table)
+                jobs = admission.to_baseline(case, *on_cluster[key])
                 for run in repeats:
                     tie_break = tie_breaks(seed, run.repeat, jobs.width.size)
                     yield _in_arrival_order(replace(jobs, tie_break=tie_break))
-
-    def _table(self, scenario: Scenario, seed: int) -> Columns:
-        if self.own_jobs is None:
-            return generate(scenario.generated_workload, seed)
-        given = self.own_jobs(seed) if callable(self.own_jobs) else self.own_jobs
-        table = complete(given, scenario.assume, seed)
-        table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
-        return {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
 
 
 def _tie_breaks(seed: int, repeat: int, rows: int) -> Floats:
@@ -88,7 +105,3 @@ def _in_arrival_order(jobs: Jobs) -> Jobs:
     if (jobs.submit_s[1:] >= jobs.submit_s[:-1]).all():
         return jobs
     return jobs[jobs.submit_s.argsort(kind="stable")]
-
-
-def _join(parts: list[Columns]) -> pd.DataFrame:
-    return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.optimize import brentq
 
 from joulie_repro.arrays import Floats
-from joulie_repro.experiment.case import Case
+from joulie_repro.experiment.plan import make_case
 from joulie_repro.hardware import Cpu, Gpu
 from joulie_repro.scenario import Scenario
 from joulie_repro.sim import laws
@@ -112,7 +112,7 @@ def gpu_break_evens(gpus: Mapping[str, Gpu], cap: float) -> pd.DataFrame:
 
 
 def partition_row(scenario: Scenario) -> dict[str, object]:
-    (static, _), (base, most) = (Case(scenario, name).performance_nodes for name in "BC")
+    (static, _), (base, most) = (make_case(scenario, name).performance_nodes for name in "BC")
     return {
         "Experiment": scenario.name,
         "B, performance": static,

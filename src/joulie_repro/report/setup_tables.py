@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from joulie_repro.experiment.case import BASELINES, Case
+from joulie_repro.experiment.baselines import BASELINES
+from joulie_repro.experiment.plan import make_case
 from joulie_repro.scenario import Scenario
 from joulie_repro.schema import Table
 from joulie_repro.sim.as_run import laws as as_run_laws
@@ -75,7 +76,7 @@ def configuration(scenario: Scenario) -> pd.DataFrame:
 def policy_sizes(scenario: Scenario) -> pd.DataFrame:
     rows = []
     for baseline in "ABC":
-        fewest, most = Case(scenario, baseline).performance_nodes
+        fewest, most = make_case(scenario, baseline).performance_nodes
         rows.append(
             {
                 "Baseline": f"{baseline}: {BASELINES[baseline]}",

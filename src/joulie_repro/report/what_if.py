@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from joulie_repro.errors import InputError
-from joulie_repro.experiment.api import job_table, scenario_for, simulate
-from joulie_repro.experiment.case import Case
+from joulie_repro.experiment.api import job_table, simulate
+from joulie_repro.experiment.plan import make_case
+from joulie_repro.experiment.request import scenario_for
 from joulie_repro.report.effects import compare
 from joulie_repro.scenario import Scenario
 from joulie_repro.settings import ScenarioSource, Seeds, Settings, load_scenario, parse_seeds
@@ -148,7 +149,7 @@ def _judge(changes: pd.DataFrame, cluster: Scenario, slowdown_limit_pct: float) 
 
 
 def _eco_nodes(cluster: Scenario, static_fraction: float) -> int:
-    case = Case(load_scenario(cluster, {"policy.static_fraction": static_fraction}), "B")
+    case = make_case(load_scenario(cluster, {"policy.static_fraction": static_fraction}), "B")
     return cluster.node_count - case.performance_nodes[0]
 
 

@@ -1,4 +1,4 @@
-"""The engine's input: many runs side by side.
+"""The engine's input: many runs side by side. Nothing here changes while they run.
 
 Jobs and nodes are numbered across the batch, run by run, so a job's or a node's number is all
 that it takes to look it up. Every run has the same nodes, though their power curves may differ.
@@ -9,17 +9,23 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numpy.typing import NDArray
 
-from joulie_repro.arrays import Bools, Floats, Ints, ranges
+from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.sim import ragged
+from joulie_repro.sim.curves import CpuCurve, GpuCurve
+from joulie_repro.sim.policies import Policy, PolicySettings
 from joulie_repro.sim.record import Record
-
-# Resources are whole numbers, so that they add up exactly. Each is one row of `Jobs.demand` and
-# `Nodes.capacity`: hundredths of a core, GPUs, MiB, Mbit/s, places for jobs, and hundredths of a
-# core again but counting only jobs without GPUs.
-RESOURCES = CORES, GPUS, MEMORY, NETWORK, SLOTS, CPU_JOB_CORES = range(6)
-UNLIMITED = 2**31 - 1
-Amounts = NDArray[np.int32]
+from joulie_repro.sim.resources import (
+    CORES,
+    GPUS,
+    ROW,
+    UNITS_PER_CORE,
+    UNITS_PER_GPU,
+    UNLIMITED,
+    Amounts,
+    largest_part,
+    part_of,
+)
 
 
 @dataclass(frozen=True)
@@ -31,18 +37,16 @@ class Jobs(Record):
     kind: Ints
     performance: Bools
     demoted: Bools  # a performance job that is too wide for the partition, and may start anywhere
-    demand: Ints  # [resource, job]: totals over the job's nodes
+    pool: Ints  # where it may run: a row of `Site.pools`
+    account: Ints  # a position in `Site.account_limits`
+    demand: Ints  # [resource, job]: the totals over the job's nodes
     width: Ints  # how many nodes it takes
-    cpu_s: Floats
+    cpu_s: Floats  # how long its CPU part takes at full speed
     gpu_s: Floats
     requested_s: Floats  # never less than its time at full speed
     cpu_util: Floats
     gpu_util: Floats
-    memory_intensity: Floats
-    io_intensity: Floats
-    feed_intensity: Floats
-    account: Ints  # a position in the list of account limits
-    tie_break: Floats
+    tie_break: Floats  # a random number from 0 to 1, which chooses among equally good nodes
 
 
 @dataclass(frozen=True)
@@ -50,93 +54,121 @@ class Nodes(Record):
     """Each run's nodes, in scenario order."""
 
     capacity: Amounts  # [resource, node]
+    group: Ints  # a position in `Site.group_names`
     family: Ints
+    rank: Ints  # the order in which the nodes become performance nodes, from 0
     speed: Floats
-    limit_per_core: Floats  # what one core counts towards an account's limit
-    cpu_idle_w: Floats
-    cpu_peak_w: Floats
-    alpha: Floats
-    beta: Floats
-    gpu_idle_w: Floats
-    gpu_peak_w: Floats
-    gamma: Floats
-    epsilon: Floats
-    mu: Floats
-    gpus_powered: Bools
-    eco_frequency: Floats
-    eco_gpu_cap_w: Floats
+    cost_per_core: Floats  # what one core counts towards an account's limit
+    cpu: CpuCurve
+    gpu: GpuCurve
 
     @cached_property
     def cores(self) -> Floats:
-        return np.asarray(self.capacity[CORES] / 100)
+        return np.asarray(self.capacity[CORES] / UNITS_PER_CORE)
 
     @cached_property
     def gpus(self) -> Floats:
-        return np.asarray(self.capacity[GPUS], dtype=float)
+        return np.asarray(self.capacity[GPUS] / UNITS_PER_GPU)
+
+    def gpu_cap_w(self, node: Ints, cap: Floats) -> Floats:
+        """The cap that each node's GPUs apply when they are asked for this share of their peak."""
+        return np.maximum(self.gpu.lowest_cap_w[node], cap * self.gpu.peak_w[node])
 
 
 @dataclass(frozen=True)
-class Policies(Record):
-    """Each run's number of performance nodes: max(fewest, running jobs / jobs_per_node), to most.
+class Runs(Record):
+    """Each run's baseline: its policy, and whether its idle nodes sleep."""
 
-    Under B, `fewest` equals `most`. Under A and D both are the number of nodes.
-    """
+    policy: Ints  # a position in `Batch.policies`
+    settings: PolicySettings
+    # The policy keeps its first answer while the run has at most this many unfinished performance
+    # jobs, so it need not be asked. Only the built-in policies promise that.
+    steady_up_to: Floats
+    sleeps: Bools
+    after_idle_s: Floats
+    wake_s: Floats
+    spare_nodes: Ints
+    asleep_w: Floats
 
-    managed: Bools  # whether Joulie's controller runs at all
-    fewest: Ints
-    most: Ints
-    jobs_per_node: Floats
-    interval_s: Floats
+
+@dataclass(frozen=True)
+class Site:
+    """What all the runs of a batch have in common."""
+
+    group_names: Sequence[str]
+    pools: Bools  # [pool, node]: the nodes on which each pool's jobs may run
+    account_limits: Floats  # the first is infinite, and stands for every account without a limit
+    interference: float
+    time_scale: float
 
 
 class Batch:
-    """Runs that the engine advances together. An allocation is one job's share of one node."""
+    """Runs that the engine advances together.
 
-    def __init__(self, jobs: Sequence[Jobs], nodes: Nodes, policies: Policies) -> None:
+    An *allocation* is one job's part of one node, so a job on four nodes has four. Allocations are
+    numbered job by job.
+    """
+
+    def __init__(
+        self, jobs: Sequence[Jobs], nodes: Nodes, runs: Runs, policies: Sequence[Policy], site: Site
+    ) -> None:
         self.jobs = Jobs.join(jobs)
         self.nodes = nodes
+        self.runs = runs
         self.policies = policies
-        self.runs = np.arange(len(jobs))
-        self.nodes_per_run = nodes.family.size // len(jobs)
+        self.site = site
+        self.run_count = len(jobs)
+        self.nodes_per_run = nodes.rank.size // len(jobs)
 
         self.job_count = np.array([run.submit_s.size for run in jobs])
-        self.first_job = self.job_count.cumsum() - self.job_count
-        self.run_of_job = self.runs.repeat(self.job_count)
+        self.first_job = ragged.starts(self.job_count)
+        self.run_of_job = np.arange(self.run_count).repeat(self.job_count)
+        self.avoids_eco = self.jobs.performance & ~self.jobs.demoted
 
         width = self.jobs.width
         self.has_wide_jobs = bool(width.max() > 1)
-        self.first_allocation = width.cumsum() - width
+        self.has_sleep = bool(runs.sleeps.any())
+        self.has_accounts = site.account_limits.size > 1
+        self.first_allocation = ragged.starts(width)
         self.job_of_allocation = np.arange(width.size).repeat(width)
+
+        # The scheduler counts only these resources. The cores stay in their row, the first.
+        self.scarce = np.array([resource for resource in ROW if self._is_scarce(resource)])
+        # need[scarce resource, job] is what a job must find free on each of its nodes.
+        self.need = largest_part(self.jobs.demand, width)[self.scarce].astype(np.int32)
 
     def nodes_of(self, runs: Ints) -> Ints:
         """`[run, node]`: the numbers of these runs' nodes."""
         return runs[:, None] * self.nodes_per_run + np.arange(self.nodes_per_run)
 
+    def run_of_node(self, nodes: Ints) -> Ints:
+        return nodes // self.nodes_per_run
+
+    def cells(self, runs: Ints, nodes: Ints) -> Ints:
+        """Where these nodes lie in a table `[run, node]` that has only these runs, in order."""
+        run, node = np.divmod(nodes, self.nodes_per_run)
+        return np.asarray(runs.searchsorted(run) * self.nodes_per_run + node)
+
     def allocations_of(self, jobs: Ints) -> Ints:
         if not self.has_wide_jobs:
             return jobs
-        return ranges(self.first_allocation[jobs], self.jobs.width[jobs])
+        return ragged.ranges(self.first_allocation[jobs], self.jobs.width[jobs])
 
     def over_nodes(self, extreme: np.ufunc, values: Floats, jobs: Ints) -> Floats:
         """Each job's `np.minimum` or `np.maximum` of a value given for each of its allocations."""
         if not self.has_wide_jobs:
             return values
-        width = self.jobs.width[jobs]
-        return np.asarray(extreme.reduceat(values, width.cumsum() - width))
+        return np.asarray(extreme.reduceat(values, ragged.starts(self.jobs.width[jobs])))
 
-    def shares(self, resource: int) -> Amounts:
-        """Each allocation's amount: an even split, with the remainder on the job's first nodes."""
-        total = self.jobs.demand[resource]
-        if not self.has_wide_jobs:
-            return np.asarray(total.astype(np.int32))
+    def held(self, resource: int) -> Amounts:
+        """How much of a resource each allocation holds."""
         job = self.job_of_allocation
-        even, remainder = np.divmod(total, self.jobs.width)
         position = np.arange(job.size) - self.first_allocation[job]
-        return np.asarray(even[job] + (position < remainder[job]), dtype=np.int32)
+        total, width = self.jobs.demand[resource].take(job), self.jobs.width[job]
+        return part_of(total, resource, width, position).astype(np.int32)
 
-
-def largest_share(demand: Ints, width: Ints) -> Ints:
-    """What a job needs to find free on each of its nodes."""
-    if width.max(initial=1) == 1:
-        return demand
-    return np.asarray(-(-demand // width))
+    def _is_scarce(self, resource: int) -> bool:
+        tells_jobs_apart = self.site.interference > 0 and resource == ROW.cpu_job_cores
+        can_run_out = self.nodes.capacity[resource].min() < UNLIMITED
+        is_asked_for = self.jobs.demand[resource].any()
+        return bool(resource == CORES or tells_jobs_apart or (can_run_out and is_asked_for))

@@ -4,88 +4,88 @@ import math
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Floats, Ints, ranges, row_minima
-from joulie_repro.sim.batch import UNLIMITED, Batch
+from joulie_repro.arrays import Floats, Ints
+from joulie_repro.sim import ragged
+from joulie_repro.sim.batch import Batch
 
 
 class Arrivals:
     """Each run's jobs that have not been submitted yet."""
 
     def __init__(self, batch: Batch) -> None:
-        # When the job after each one arrives. After a run's last job, none does.
-        self._following_s = np.roll(batch.jobs.submit_s, -1)
-        self._following_s[batch.first_job + batch.job_count - 1] = np.inf
-        self.next_job = batch.first_job.copy()
+        self._following_s = ragged.next_time(batch.jobs.submit_s, batch.run_of_job)
+        self.next_job = batch.first_job.copy()  # of each run
         self.next_s: Floats = batch.jobs.submit_s[batch.first_job]
 
-    def pop(self, time_s: Floats, most: Ints | int = UNLIMITED) -> Ints:
+    def pop(self, time_s: Floats, most: Floats | float) -> Ints:
         """Remove and return each run's jobs that have arrived by its time, up to `most` of them."""
-        arrived = [NONE]
-        (runs,) = ((self.next_s <= time_s) & (most > 0)).nonzero()
-        while runs.size:
+        rounds: list[Ints] = []
+        while (runs := ragged.positions((self.next_s <= time_s) & (len(rounds) < most))).size:
             jobs = self.next_job[runs]
             self.next_job[runs] = jobs + 1
             self.next_s[runs] = self._following_s[jobs]
-            arrived.append(jobs)
-            (runs,) = ((self.next_s <= time_s) & (most >= len(arrived))).nonzero()
-        return np.concatenate(arrived)
+            rounds.append(jobs)
+        return np.concatenate([ragged.EMPTY, *rounds])
 
 
 class Finishes:
     """The finish time of each running job: a priority queue for every run at once.
 
-    A run's J jobs are laid out on about √J pages, and each page knows its earliest time. So a
-    search reads one number a page, and opens only the pages on which something is due.
+    Think of a diary with a line for each job. A run's J jobs fill about √J pages, and each page is
+    headed with its earliest time. A search reads the headings, and opens only the pages on which
+    something is due. A job that is not running has an infinite time.
     """
 
     def __init__(self, batch: Batch) -> None:
-        most_jobs, run_count = int(batch.job_count.max()), batch.runs.size
-        page_size = math.isqrt(most_jobs)
-        pages_per_run = -(-most_jobs // page_size)
-        self._earliest_s = np.full((pages_per_run, run_count), np.inf)
-        self._pages = np.full((self._earliest_s.size, page_size), np.inf)
+        most_jobs, run_count = int(batch.job_count.max()), batch.run_count
+        lines_per_page = math.isqrt(most_jobs)
+        pages_per_run = math.ceil(most_jobs / lines_per_page)
+        self._headings_s = np.full((pages_per_run, run_count), np.inf)
+        # [page, line]. The pages are numbered like the cells of `_headings_s`.
+        self._pages = np.full((self._headings_s.size, lines_per_page), np.inf)
+        self._run_of_page = np.tile(np.arange(run_count), pages_per_run)
 
-        # Pages are numbered like the cells of `_earliest_s`.
-        self._run = np.tile(batch.runs, pages_per_run)
-        self._first_job = (page_size * np.arange(pages_per_run)[:, None] + batch.first_job).ravel()
-        position = ranges(np.zeros_like(batch.runs), batch.job_count)
-        self._page = position // page_size * run_count + batch.run_of_job
-        self._cell = self._page * page_size + position % page_size
+        place_in_run = np.arange(batch.run_of_job.size) - batch.first_job[batch.run_of_job]
+        page_in_run, line = np.divmod(place_in_run, lines_per_page)
+        self._page_of_job = page_in_run * run_count + batch.run_of_job
+        self._cell_of_job = self._page_of_job * lines_per_page + line
+        first_on_page = lines_per_page * np.arange(pages_per_run)[:, None] + batch.first_job
+        self._first_job_of_page = first_on_page.ravel()
 
     def next_s(self) -> Floats:
-        return np.asarray(self._earliest_s.min(axis=0))
+        """Each run's next finish."""
+        return np.asarray(self._headings_s.min(axis=0))
 
     def add(self, jobs: Ints, finish_s: Floats) -> None:
-        self._pages.put(self._cell[jobs], finish_s)
-        np.minimum.at(self._earliest_s.reshape(-1), self._page[jobs], finish_s)
+        self._pages.put(self._cell_of_job[jobs], finish_s)
+        np.minimum.at(self._headings_s.reshape(-1), self._page_of_job[jobs], finish_s)
 
     def move(self, jobs: Ints, finish_s: Floats) -> None:
-        self._pages.put(self._cell[jobs], finish_s)
-        pages = np.unique(self._page[jobs])
-        self._earliest_s.put(pages, row_minima(self._pages[pages]))
+        self._pages.put(self._cell_of_job[jobs], finish_s)
+        pages = np.unique(self._page_of_job[jobs])
+        self._headings_s.put(pages, ragged.row_minima(self._pages[pages]))
 
     def pop(self, time_s: Floats) -> Ints:
         """Remove and return the jobs that finish by each run's time."""
-        (pages,) = (self._earliest_s <= time_s).ravel().nonzero()
+        pages = ragged.positions(self._headings_s <= time_s)
         if not pages.size:
-            return NONE
+            return ragged.EMPTY
         finish_s = self._pages.take(pages, axis=0)
-        (due,) = (finish_s <= time_s[self._run[pages]][:, None]).ravel().nonzero()
+        due = ragged.positions(finish_s <= time_s[self._run_of_page[pages]][:, None])
         jobs = self._jobs_at(pages, due)
-        self._pages.put(self._cell[jobs], np.inf)
+        self._pages.put(self._cell_of_job[jobs], np.inf)
         finish_s.put(due, np.inf)
-        self._earliest_s.put(pages, row_minima(finish_s))
+        self._headings_s.put(pages, ragged.row_minima(finish_s))
         return jobs
 
     def running(self, runs: Ints) -> Ints:
         """The running jobs of these runs."""
-        wanted = np.zeros(self._earliest_s.shape[1], dtype=bool)
+        wanted = np.zeros(self._headings_s.shape[1], dtype=bool)
         wanted[runs] = True
-        (pages,) = (wanted & (self._earliest_s < np.inf)).ravel().nonzero()
-        (cells,) = (self._pages.take(pages, axis=0) < np.inf).ravel().nonzero()
-        return self._jobs_at(pages, cells)
+        pages = ragged.positions(wanted & (self._headings_s < np.inf))
+        return self._jobs_at(pages, ragged.positions(self._pages.take(pages, axis=0) < np.inf))
 
     def _jobs_at(self, pages: Ints, cells: Ints) -> Ints:
         """The jobs at some cells of these pages, when the pages are laid end to end."""
         page, line = np.divmod(cells, self._pages.shape[1])
-        return np.asarray(self._first_job[pages[page]] + line)
+        return np.asarray(self._first_job_of_page[pages[page]] + line)

@@ -1,107 +1,143 @@
-"""The state of every run's cluster: what is free, what runs where, and when it will finish."""
+"""The state of every run's cluster: what is free, what runs where, and when it will finish.
+
+Only the methods of `Cluster` change that state, and only the `Scheduler` calls them. Everything
+else reads it, and returns a decision.
+"""
+
+from typing import NamedTuple
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Floats, Ints
-from joulie_repro.sim.batch import CORES, RESOURCES, UNLIMITED, Amounts, Batch, largest_share
+from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.sim import ragged
+from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.calendar import Arrivals, Finishes
-from joulie_repro.sim.log import Journal
-from joulie_repro.sim.power import PowerModel
-from joulie_repro.sim.rules.base import Rule
+from joulie_repro.sim.journal import Journal, NodeStates, Speeds
+from joulie_repro.sim.resources import CORES, UNITS_PER_CORE, Amounts
 from joulie_repro.sim.timing import just_after
 
-# The last row of `free` is 1 on a performance node. Performance jobs need it, but take no share.
-PROFILE = -1
-NO_ROOM = -1
+
+class Profiles(NamedTuple):
+    """What the nodes of some runs are set to. All but `runs` are `[run, node]`."""
+
+    runs: Ints
+    eco: Bools
+    capped: Bools
+    cpu_cap: Floats
+    gpu_cap: Floats
 
 
 class Cluster:
     """A job's progress is kept as the finish time of its CPU part and of its GPU part.
 
     Those change only when its speed does, so time can pass without any job being touched.
+    An array `[run, node]` is read by a node's number in the batch with `take`.
     """
 
-    def __init__(self, batch: Batch, model: PowerModel) -> None:
+    def __init__(self, batch: Batch) -> None:
         self.batch = batch
-        self.model = model
-        self.rules: list[Rule] = []
         self.arrivals = Arrivals(batch)
         self.finishes = Finishes(batch)
         self.journal = Journal(batch)
 
-        # Each run has its own clock. Jobs progress by `work_s`, which is the same as `now_s`
-        # except in the as-run control loop.
-        self.set_time(np.zeros(batch.runs.size))
-        self.work_s = self.now_s
-        self.waiting = NONE  # the jobs that have arrived and not started, of all runs
-        self._started_count = np.zeros_like(batch.runs)
-        self.capped = np.zeros(batch.nodes.family.size, dtype=bool)
+        # By run.
+        self.advance(np.zeros(batch.run_count))
+        self.started_count, self.finished_count = np.zeros((2, batch.run_count), dtype=int)
+        self.started_performance = np.zeros(batch.run_count, dtype=int)
+        self.account_left = np.tile(batch.site.account_limits, (batch.run_count, 1))
 
-        # free[resource, run, node], need[resource, job] and share[resource, allocation]
-        self.free, self.need, self.share = _resource_tables(batch)
-        self._row_start = np.arange(len(self.free))[:, None] * self.capped.size
-        # [resource, run]: the most that is free on any node that gained room while jobs waited
-        self.new_room = np.full(self.free.shape[:2], NO_ROOM, dtype=np.int32)
-        self.node = np.full(batch.job_of_allocation.size, -1)  # of each allocation
+        # By run and node.
+        shape = batch.run_count, batch.nodes_per_run
+        self.capacity = batch.nodes.capacity[batch.scarce].reshape(-1, *shape)
+        self.free = self.capacity.copy()  # [scarce resource, run, node]
+        self.eco, self.capped = np.zeros((2, *shape), dtype=bool)
+        self.cpu_cap, self.gpu_cap = np.ones((2, *shape))
+        self.cap_label = np.zeros(shape, dtype=int)  # equal on the nodes that have the same caps
+        self.awake_from_s = np.zeros(shape)  # infinite while a node is asleep
+        self.last_finish_s = np.zeros(shape)
+        self._resource_starts = np.arange(0, self.free.size, self.eco.size)[:, None]
+        self._log_nodes(np.arange(self.eco.size))
 
+        # By allocation.
+        self.node = np.full(batch.job_of_allocation.size, -1)
+        self.held = np.array([batch.held(resource) for resource in batch.scarce])
+
+        # By job.
         job_count = batch.run_of_job.size
-        self.start_s = np.full(job_count, np.inf)
-        self.cpu_end_s, self.gpu_end_s = np.full((2, job_count), np.inf)
+        self.start_s, self.cpu_end_s, self.gpu_end_s = np.full((3, job_count), np.inf)
         self._cpu_speed, self._gpu_speed = np.ones((2, job_count))
 
-    def set_time(self, now_s: Floats) -> None:
+    def has_started(self, jobs: Ints) -> Bools:
+        return np.asarray(self.start_s[jobs] < np.inf)
+
+    def has_ended(self, runs: Ints) -> Bools:
+        """Whether each run's last job ended before this instant."""
+        batch = self.batch
+        ended: Bools = self.finished_count[runs] == batch.job_count[runs]
+        for row in ragged.positions(ended):
+            run = runs[row]
+            jobs = slice(batch.first_job[run], batch.first_job[run] + batch.job_count[run])
+            last_end_s = np.maximum(self.cpu_end_s[jobs], self.gpu_end_s[jobs]).max()
+            ended[row] = just_after(last_end_s) < self.now_s[run]
+        return ended
+
+    def waiting_count(self) -> Ints:
+        return np.asarray(self.arrivals.next_job - self.batch.first_job - self.started_count)
+
+    def nodes_of(self, jobs: Ints) -> Ints:
+        """The node of each of these jobs' allocations."""
+        return self.node[self.batch.allocations_of(jobs)]
+
+    def running_on(self, nodes: Ints) -> Ints:
+        """The jobs that have a part of any of these nodes."""
+        batch = self.batch
+        running = batch.allocations_of(self.finishes.running(batch.run_of_node(nodes)))
+        return np.unique(batch.job_of_allocation[running[np.isin(self.node[running], nodes)]])
+
+    def in_use(self, resource: int) -> Amounts:
+        """`[run, node]`: how much of a scarce resource the jobs hold."""
+        row = self.batch.scarce.searchsorted(resource)
+        return np.asarray(self.capacity[row] - self.free[row])
+
+    def count_in(self, room: Amounts, operation: np.ufunc, allocations: Ints) -> None:
+        """Add what these allocations hold to an array shaped like `free`, or subtract it."""
+        cells = self._resource_starts + self.node[allocations]
+        operation.at(room.reshape(-1), cells.ravel(), self.held.take(allocations, axis=1).ravel())
+
+    # The methods below are the only ones that change the state.
+
+    def advance(self, now_s: Floats, progress_s: Floats | None = None) -> None:
+        """Set each run's own clock. Jobs have had `progress_s` to work in: normally, all of it."""
         self.now_s = now_s
         self.instant_end_s = just_after(now_s)  # whatever is due by then is due now
+        self.progress_s = now_s if progress_s is None else progress_s
 
-    def occupy(self, allocations: Ints, nodes: Ints) -> None:
-        """Take room on nodes. The jobs then need to be started."""
+    def arrive(self, most: Floats | float = np.inf) -> Ints:
+        """Return the jobs that arrive now, up to `most` of them in each run."""
+        return self.arrivals.pop(self.instant_end_s, most)
+
+    def occupy(self, jobs: Ints, nodes: Ints) -> None:
+        """Give these jobs a node for each of their allocations. They still need to be started."""
+        allocations = self.batch.allocations_of(jobs)
         self.node[allocations] = nodes
-        self.transfer(np.subtract, self.free, allocations)
-        for rule in self.rules:
-            rule.held(allocations, +1)
+        self._count(np.subtract, allocations)
 
-    def start(self, jobs: Ints) -> None:
-        run = self.batch.run_of_job[jobs]
-        np.add.at(self._started_count, run, 1)
-        start_s = self.work_s[run]
-        for rule in self.rules:
-            rule.delay(jobs, start_s)
-        cpu_speed, gpu_speed = self._speeds(jobs)
-        self.start_s[jobs] = start_s
-        self.cpu_end_s[jobs] = cpu_end_s = start_s + self.batch.jobs.cpu_s[jobs] / cpu_speed
-        self.gpu_end_s[jobs] = gpu_end_s = start_s + self.batch.jobs.gpu_s[jobs] / gpu_speed
-        self._cpu_speed[jobs], self._gpu_speed[jobs] = cpu_speed, gpu_speed
-        self.journal.first_gpu_speed[jobs] = gpu_speed
-        self.finishes.add(jobs, np.maximum(cpu_end_s, gpu_end_s))
-
-    def finish(self, work_s: Floats) -> Ints:
-        """Remove and return the jobs that are done by each run's time."""
-        jobs = self.finishes.pop(work_s)
-        if jobs.size:
-            allocations = self.batch.allocations_of(jobs)
-            self.transfer(np.add, self.free, allocations)
-            self.offer(self.node[allocations])
-            for rule in self.rules:
-                rule.held(allocations, -1)
-        return jobs
-
-    def offer(self, nodes: Ints) -> None:
-        """Note that these nodes may now take a job that they could not take before."""
-        if self.waiting.size:
-            cells = self._row_start + nodes
-            run_cells = cells.ravel() // self.batch.nodes_per_run
-            np.maximum.at(self.new_room.reshape(-1), run_cells, self.free.take(cells.ravel()))
-
-    def retime(self, nodes: Ints) -> None:
-        """Work out the speed of the jobs on these nodes again, and rescale what they have left."""
+    def start(self, jobs: Ints, start_s: Floats, cpu_speed: Floats, gpu_speed: Floats) -> None:
         batch = self.batch
-        running = self.running_allocations(nodes // batch.nodes_per_run)
-        jobs = np.unique(batch.job_of_allocation[running[np.isin(self.node[running], nodes)]])
-        if not jobs.size:
-            return
         run = batch.run_of_job[jobs]
-        since_s = np.maximum(self.work_s[run], self.start_s[jobs])
-        cpu_speed, gpu_speed = self._speeds(jobs)
+        np.add.at(self.started_count, run, 1)
+        np.add.at(self.started_performance, run[batch.avoids_eco[jobs]], 1)
+        self.start_s[jobs] = start_s
+        self.cpu_end_s[jobs] = cpu_end_s = start_s + batch.jobs.cpu_s[jobs] / cpu_speed
+        self.gpu_end_s[jobs] = gpu_end_s = start_s + batch.jobs.gpu_s[jobs] / gpu_speed
+        self._cpu_speed[jobs], self._gpu_speed[jobs] = cpu_speed, gpu_speed
+        self.finishes.add(jobs, np.maximum(cpu_end_s, gpu_end_s))
+        self.journal.note_first_speeds(jobs, cpu_speed, gpu_speed)
+
+    def change_speeds(self, jobs: Ints, cpu_speed: Floats, gpu_speed: Floats) -> None:
+        """Stretch or shrink the time that each part of these running jobs has left."""
+        run = self.batch.run_of_job[jobs]
+        since_s = np.maximum(self.progress_s[run], self.start_s[jobs])
         for end_s, speed, new_speed in (
             (self.cpu_end_s, self._cpu_speed, cpu_speed),
             (self.gpu_end_s, self._gpu_speed, gpu_speed),
@@ -109,46 +145,68 @@ class Cluster:
             left_s = np.maximum(0, end_s[jobs] - since_s)
             end_s[jobs] += left_s * (speed[jobs] / new_speed - 1)
             speed[jobs] = new_speed
-        self.journal.change_gpu_speed(jobs, self.now_s[run], gpu_speed)
         self.finishes.move(jobs, np.maximum(self.cpu_end_s[jobs], self.gpu_end_s[jobs]))
+        self.journal.note_speeds(Speeds(jobs, self.now_s[run], cpu_speed, gpu_speed))
 
-    def waiting_count(self) -> Ints:
-        return np.asarray(self.arrivals.next_job - self.batch.first_job - self._started_count)
+    def finish(self, time_s: Floats) -> Ints:
+        """Remove and return the jobs that are done by each run's time."""
+        jobs = self.finishes.pop(time_s)
+        if jobs.size:
+            allocations = self.batch.allocations_of(jobs)
+            self._count(np.add, allocations)
+            np.add.at(self.finished_count, self.batch.run_of_job[jobs], 1)
+            if self.batch.has_sleep:
+                nodes = self.node[allocations]
+                self.last_finish_s.put(nodes, self.now_s[self.batch.run_of_node(nodes)])
+        return jobs
 
-    def running_allocations(self, runs: Ints) -> Ints:
-        return self.batch.allocations_of(self.finishes.running(runs))
+    def set_profiles(self, new: Profiles) -> tuple[Ints, Ints]:
+        """Return the nodes that stopped being eco, and the nodes whose caps changed."""
+        runs, nodes = new.runs, self.batch.nodes_of(new.runs)
+        promoted = nodes[self.eco[runs] & ~new.eco]
+        changes = (new.cpu_cap != self.cpu_cap[runs]) | (new.gpu_cap != self.gpu_cap[runs])
+        changed = nodes[changes | (new.capped != self.capped[runs])]
+        self.eco[runs] = new.eco
+        if changed.size:
+            self.capped[runs] = new.capped
+            self.cpu_cap[runs], self.gpu_cap[runs] = new.cpu_cap, new.gpu_cap
+            if self.batch.has_wide_jobs:
+                self.cap_label[runs] = ragged.label_alike(new.cpu_cap, new.gpu_cap)
+            self._log_nodes(changed)
+        return promoted, changed
 
-    def transfer(self, operation: np.ufunc, room: Amounts, allocations: Ints) -> None:
-        """Add the allocations' shares to, or subtract them from, an array shaped like `free`."""
-        cells = self._row_start[:PROFILE] + self.node[allocations]
-        operation.at(room.reshape(-1), cells.ravel(), self.share.take(allocations, axis=1).ravel())
+    def put_to_sleep(self, nodes: Ints) -> None:
+        if nodes.size:
+            self.awake_from_s.put(nodes, np.inf)
+            self._log_nodes(nodes)
 
-    def _speeds(self, jobs: Ints) -> tuple[Floats, Floats]:
-        """The speed of each job's CPU part and GPU part: that of its slowest node."""
+    def wake(self, nodes: Ints) -> None:
+        """Start to wake those of the nodes that are asleep."""
+        asleep = nodes[self.awake_from_s.take(nodes) == np.inf]
+        if asleep.size:
+            asleep = np.unique(asleep)
+            run = self.batch.run_of_node(asleep)
+            self.awake_from_s.put(asleep, self.now_s[run] + self.batch.runs.wake_s[run])
+            self._log_nodes(asleep)
+
+    def _count(self, operation: np.ufunc, allocations: Ints) -> None:
+        """Take from what is free and from the accounts' limits, or give back to both."""
+        self.count_in(self.free, operation, allocations)
         batch = self.batch
-        allocations = batch.allocations_of(jobs)
-        nodes = self.node[allocations]
-        cpu, gpu = self.model.speeds(
-            batch.job_of_allocation[allocations], nodes, self.capped[nodes]
+        if batch.has_accounts:
+            job = batch.job_of_allocation[allocations]
+            cores = self.held[CORES, allocations] / UNITS_PER_CORE
+            cost = cores * batch.nodes.cost_per_core[self.node[allocations]]
+            operation.at(self.account_left, (batch.run_of_job[job], batch.jobs.account[job]), cost)
+
+    def _log_nodes(self, nodes: Ints) -> None:
+        self.journal.note_nodes(
+            NodeStates(
+                node=nodes,
+                time_s=self.now_s[self.batch.run_of_node(nodes)],
+                capped=self.capped.take(nodes),
+                cpu_cap=self.cpu_cap.take(nodes),
+                gpu_cap=self.gpu_cap.take(nodes),
+                asleep=self.awake_from_s.take(nodes) == np.inf,
+            )
         )
-        for rule in self.rules:
-            rule.slow(nodes, cpu)
-            rule.slow(nodes, gpu)
-        return batch.over_nodes(np.minimum, cpu, jobs), batch.over_nodes(np.minimum, gpu, jobs)
-
-
-def _resource_tables(batch: Batch) -> tuple[Amounts, Amounts, Amounts]:
-    """`free`, `need` and `share`: the cores, the other resources that can run out, the profile."""
-    jobs, capacity = batch.jobs, batch.nodes.capacity
-    scarce = [
-        resource
-        for resource in RESOURCES
-        if resource == CORES
-        or (jobs.demand[resource].any() and capacity[resource].min() < UNLIMITED)
-    ]
-    free = np.vstack([capacity[scarce], np.ones_like(capacity[CORES])])
-    needs_profile = jobs.performance & ~jobs.demoted
-    needs = [largest_share(jobs.demand[resource], jobs.width) for resource in scarce]
-    need = np.array([*needs, needs_profile], dtype=np.int32)
-    share = np.array([batch.shares(resource) for resource in scarce])
-    return free.reshape(len(free), batch.runs.size, -1), need, share

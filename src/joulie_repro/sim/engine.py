@@ -1,45 +1,51 @@
-"""The engine: schedule a batch of runs, then meter it."""
+"""The engine: schedule a batch of runs, and then meter the log of what happened.
 
-from collections.abc import Callable, Iterator, Sequence
+One job's way from its arrival to its energy:
+
+1. `clock.py` takes the job's run to the instant of its arrival, and calls the scheduler's steps.
+2. `queue.py` (or `backfill.py`) decides when it is the job's turn.
+3. `placement.py` chooses its nodes, whose caps `controller.py` has got from `policies.py`.
+4. `power.py` gives its speed under those caps, and `cluster.py` works out when it will finish.
+5. When every run has ended, `log.py` lists where the job ran, from when until when and how fast.
+6. `power.py` turns that into the watts of each node, on the rows of a `timeline.py`.
+7. `meter.py` multiplies the watts by the time that they lasted, and adds them up.
+
+A cap changes the schedule only through the jobs' speeds. The scheduler never needs the watts, which
+is why they can be worked out afterwards, for all jobs at once.
+"""
+
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+
+import numpy as np
 
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.clock import run_exact_clock
 from joulie_repro.sim.cluster import Cluster
-from joulie_repro.sim.log import JobTimes, Log
-from joulie_repro.sim.meter import Meter, Reading
-from joulie_repro.sim.power import PowerModel
+from joulie_repro.sim.controller import Controller
+from joulie_repro.sim.log import JobTimes, read_logs
+from joulie_repro.sim.meter import Meter
+from joulie_repro.sim.power import Physics
 from joulie_repro.sim.queue import Queue
-from joulie_repro.sim.rules.base import Rule
-
-RuleMaker = Callable[[Cluster], Rule]
-_ALLOCATIONS_PER_READING = 20_000  # few enough for the meter's arrays to stay in cache
+from joulie_repro.sim.scheduler import Scheduler
 
 
 @dataclass(frozen=True)
 class Engine:
-    """The parts that all runs of a batch have in common."""
+    """The parts that a scenario chooses. Only the as-run model replaces those with a default."""
 
-    model: Callable[[Batch], PowerModel]
-    rules: Sequence[RuleMaker]
-    meter: Meter
-    clock: Callable[[Cluster, Queue], JobTimes] = run_exact_clock
-    queue: Callable[[Cluster], Queue] = Queue
+    physics: Callable[[Batch], Physics]
+    queue: Callable[[Cluster], Queue]
+    controller: Callable[[Cluster], Controller] = Controller
+    clock: Callable[[Scheduler], JobTimes] = run_exact_clock
+    tail_s: float = 0  # how long the emptied cluster is metered after its last job
 
-    def run(self, batch: Batch) -> Iterator[Reading]:
+    def run(self, batch: Batch) -> Iterator[Meter]:
         """The results of the batch, a few runs at a time."""
-        model = self.model(batch)
-        log = self.schedule(batch, model)
-        runs_at_once = 1 + _ALLOCATIONS_PER_READING * batch.runs.size // log.allocations.job.size
-        step = runs_at_once * batch.nodes_per_run
-        for first in range(0, len(log.nodes), step):
-            some = log.of_nodes(log.nodes[first : first + step])
-            yield self.meter.read(batch, some, model.power(some))
-
-    def schedule(self, batch: Batch, model: PowerModel) -> Log:
-        cluster = Cluster(batch, model)
-        cluster.rules = [rule(cluster) for rule in self.rules]
-        times = self.clock(cluster, self.queue(cluster))
-        if cluster.waiting.size:
-            raise RuntimeError("a job never started; `sim.fit` should have refused it")
-        return cluster.journal.close(times, cluster.node)
+        cluster, physics = Cluster(batch), self.physics(batch)
+        scheduler = Scheduler(cluster, physics, self.controller(cluster), self.queue(cluster))
+        times = self.clock(scheduler)
+        if np.any(cluster.started_count < batch.job_count):
+            raise RuntimeError("a job never started, though it was admitted")
+        for log in read_logs(cluster, times):
+            yield Meter(log, physics.power(log), self.tail_s)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from joulie_repro.arrays import Bools, Ints
-from joulie_repro.sim.batch import GPUS, Amounts, largest_share
+from joulie_repro.sim.resources import GPUS, Amounts, largest_part
 
 
 class EmptyNodes:
@@ -16,9 +16,9 @@ class EmptyNodes:
         self._counts = counts[most_gpus_first]
 
     def can_hold(self, demand: Ints, width: Ints) -> Bools:
-        """Whether each job finds `width` nodes with room for its share."""
-        need = largest_share(demand, width)
-        suitable = np.zeros(width.size, dtype=np.int64)
+        """Whether each job finds `width` nodes with room for its part."""
+        need = largest_part(demand, width)
+        suitable = np.zeros(width.size, dtype=int)
         for shape, count in zip(self._shapes, self._counts, strict=True):
             suitable += count * (need <= shape).all(axis=0)
             if (suitable >= width).all():
@@ -27,10 +27,11 @@ class EmptyNodes:
 
     def fewest(self, demand: Ints) -> Ints:
         """The fewest nodes that hold each job, or 0 if no number does."""
-        best = np.zeros(demand.shape[1], dtype=np.int64)
+        best = np.zeros(demand.shape[1], dtype=int)
         # The answer is what some shape needs: that of the smallest node that the job uses.
         for shape in self._shapes:
-            width = largest_share(demand, np.maximum(1, shape)).max(axis=0).clip(min=1)
+            by_resource = np.ceil(demand / np.maximum(1, shape))
+            width = by_resource.max(axis=0).clip(1, self._counts.sum() + 1).astype(int)
             better = self.can_hold(demand, width) & ((best == 0) | (width < best))
             best[better] = width[better]
         return best

@@ -1,30 +1,36 @@
-"""What scheduling leaves behind. Energy and every metric read only this."""
+"""What scheduling leaves behind. Energy and every other result are read from this alone."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Floats, Ints, group_ends
-from joulie_repro.sim.batch import CORES, GPUS, Batch
+from joulie_repro.arrays import Floats, Ints
+from joulie_repro.sim import ragged
+from joulie_repro.sim.batch import Batch
+from joulie_repro.sim.cluster import Cluster
+from joulie_repro.sim.journal import NodeStates, Speeds
 from joulie_repro.sim.record import Record
-from joulie_repro.sim.timing import just_after
+from joulie_repro.sim.resources import CORES, GPUS, UNITS_PER_CORE, UNITS_PER_GPU
+
+_ALLOCATIONS_PER_LOG = 20_000  # few enough for the meter's arrays to stay in the processor's cache
 
 
 @dataclass(frozen=True)
 class JobTimes(Record):
-    """On the exact clock a job is seen as it starts, and frees its nodes as it ends."""
+    """On the exact clock, `seen_s` equals `start_s`, and `freed_s` equals `end_s`."""
 
     start_s: Floats
-    seen_s: Floats  # when it begins to count in its nodes' load
+    seen_s: Floats  # when the job begins to count in its nodes' load
     cpu_end_s: Floats
     gpu_end_s: Floats
-    freed_s: Floats
+    freed_s: Floats  # when it gives its nodes back
     end_s: Floats
 
 
 @dataclass(frozen=True)
-class Allocations(JobTimes):
-    """Each job's share of each of its nodes."""
+class Allocations(Record):
+    """Each job's part of each of its nodes."""
 
     job: Ints
     node: Ints
@@ -33,125 +39,75 @@ class Allocations(JobTimes):
 
 
 @dataclass(frozen=True)
-class GpuStints(Record):
-    """The stretches of time in which an allocation's GPUs work at one speed."""
+class Stints(Allocations):
+    """An allocation has a new stint whenever its job's speed changes. Most have only one."""
 
-    job: Ints
-    node: Ints
-    gpus: Floats
     start_s: Floats
-    end_s: Floats
-    speed: Floats
-
-
-@dataclass(frozen=True)
-class Switches(Record):
-    """The moments at which a state of a node, off at first, is switched on or off."""
-
-    node: Ints
-    time_s: Floats
-
-
-@dataclass(frozen=True)
-class _SpeedChanges(Record):
-    job: Ints
-    time_s: Floats
-    speed: Floats
+    cpu_end_s: Floats  # when the stint or the CPU part ends, whichever comes first
+    gpu_end_s: Floats
+    cpu_speed: Floats
+    gpu_speed: Floats
 
 
 @dataclass(frozen=True)
 class Log:
-    """The schedule of some consecutive runs. Every record is ordered by run."""
+    """The schedule of some consecutive runs of a batch. Every record is ordered by run."""
 
-    nodes: range
+    batch: Batch
+    runs: range
+    jobs: slice  # these runs' jobs
+    nodes: slice  # these runs' nodes
+    times: JobTimes  # of all the batch's jobs
     allocations: Allocations
-    gpu_stints: GpuStints
-    cap_switches: Switches
-    sleep_switches: Switches
+    stints: Stints
+    node_states: NodeStates
 
-    def of_nodes(self, nodes: range) -> "Log":
-        """The log of the runs that have these nodes."""
 
-        def rows(node: Ints) -> slice:
-            # Ordered by run is ordered enough to search for the edges of runs.
-            return slice(*node.searchsorted([nodes.start, nodes.stop]))
-
-        return Log(
+def read_logs(cluster: Cluster, times: JobTimes) -> Iterator[Log]:
+    """The logs of a finished batch, a few runs at a time."""
+    batch, journal = cluster.batch, cluster.journal
+    later_speeds, node_states = journal.later_speeds(), journal.node_states()
+    allocations = Allocations(
+        job=batch.job_of_allocation,
+        node=cluster.node,
+        cores=cluster.held[CORES] / UNITS_PER_CORE,
+        gpus=batch.held(GPUS) / UNITS_PER_GPU,
+    )
+    step = 1 + _ALLOCATIONS_PER_LOG * batch.run_count // allocations.job.size
+    for first_run in range(0, batch.run_count, step):
+        runs = range(first_run, min(first_run + step, batch.run_count))
+        jobs = _rows_within(batch.run_of_job, runs)
+        nodes = slice(runs.start * batch.nodes_per_run, runs.stop * batch.nodes_per_run)
+        changes = later_speeds[_rows_within(later_speeds.job, jobs)]
+        speeds = Speeds.join([journal.first_speeds[jobs], changes])
+        yield Log(
+            batch,
+            runs,
+            jobs,
             nodes,
-            self.allocations[rows(self.allocations.node)],
-            self.gpu_stints[rows(self.gpu_stints.node)],
-            self.cap_switches[rows(self.cap_switches.node)],
-            self.sleep_switches[rows(self.sleep_switches.node)],
+            times,
+            allocations[_rows_within(allocations.job, jobs)],
+            _stints(batch, allocations, times, speeds[speeds.job.argsort(kind="stable")]),
+            node_states[_rows_within(node_states.node, nodes)],
         )
 
 
-class Journal:
-    """Collects changes as they happen, and closes as a `Log`."""
-
-    def __init__(self, batch: Batch) -> None:
-        self._batch = batch
-        self.first_gpu_speed = np.ones(batch.run_of_job.size)
-        self._speed_changes: list[_SpeedChanges] = []
-        none = Switches(NONE, np.empty(0))
-        self._cap_switches, self._sleep_switches = [none], [none]
-
-    def change_gpu_speed(self, jobs: Ints, time_s: Floats, speed: Floats) -> None:
-        (gpu_jobs,) = self._batch.jobs.gpu_s[jobs].nonzero()
-        self._speed_changes.append(_SpeedChanges(jobs, time_s, speed)[gpu_jobs])
-
-    def switch_caps(self, nodes: Ints, now_s: Floats) -> None:
-        self._cap_switches.append(self._switches(nodes, now_s))
-
-    def switch_sleep(self, nodes: Ints, now_s: Floats) -> None:
-        self._sleep_switches.append(self._switches(nodes, now_s))
-
-    def close(self, times: JobTimes, node: Ints) -> Log:
-        batch = self._batch
-        job = batch.job_of_allocation
-        cores, gpus = batch.shares(CORES) / 100, batch.shares(GPUS).astype(float)
-        shared = times[job] if batch.has_wide_jobs else times
-        allocations = Allocations(**vars(shared), job=job, node=node, cores=cores, gpus=gpus)
-        return Log(
-            range(batch.nodes.family.size),
-            allocations,
-            self._gpu_stints(times, allocations),
-            self._until_emptied(_by_node(self._cap_switches), times),
-            _by_node(self._sleep_switches),
-        )
-
-    def _switches(self, nodes: Ints, now_s: Floats) -> Switches:
-        return Switches(nodes, now_s[nodes // self._batch.nodes_per_run])
-
-    def _until_emptied(self, switches: Switches, times: JobTimes) -> Switches:
-        """The controller stops with the run's last job."""
-        emptied_s = just_after(np.maximum.reduceat(times.freed_s, self._batch.first_job))
-        run = switches.node // self._batch.nodes_per_run
-        return switches[np.flatnonzero(switches.time_s <= emptied_s[run])]
-
-    def _gpu_stints(self, times: JobTimes, allocations: Allocations) -> GpuStints:
-        """A stint lasts from one change of a job's speed to the next, within its GPU part."""
-        batch = self._batch
-        (job,) = batch.jobs.gpu_s.nonzero()
-        first = _SpeedChanges(job, times.seen_s[job], self.first_gpu_speed[job])
-        changes = _SpeedChanges.join([first, *self._speed_changes])
-        changes = changes[changes.job.argsort(kind="stable")]
-        job = changes.job
-
-        start_s = changes.time_s.clip(times.seen_s[job], times.gpu_end_s[job])
-        end_s = np.where(group_ends(job), times.gpu_end_s[job], np.roll(start_s, -1))
-
-        shares = batch.allocations_of(job)
-        width = batch.jobs.width[job]
-        return GpuStints(
-            job=allocations.job[shares],
-            node=allocations.node[shares],
-            gpus=allocations.gpus[shares],
-            start_s=start_s.repeat(width),
-            end_s=end_s.repeat(width),
-            speed=changes.speed.repeat(width),
-        )
+def _rows_within(numbers: Ints, wanted: slice | range) -> slice:
+    """The rows of a sorted array whose numbers are in a range."""
+    return slice(*numbers.searchsorted([wanted.start, wanted.stop]))
 
 
-def _by_node(parts: list[Switches]) -> Switches:
-    switches = Switches.join(parts)
-    return switches[switches.node.argsort(kind="stable")]
+def _stints(batch: Batch, allocations: Allocations, times: JobTimes, speeds: Speeds) -> Stints:
+    job, width = speeds.job, batch.jobs.width[speeds.job]
+    start_s = np.maximum(speeds.time_s, times.seen_s[job])
+    next_change_s = ragged.next_time(start_s, job)
+    by_job = {
+        "start_s": start_s,
+        "cpu_end_s": times.cpu_end_s[job].clip(start_s, next_change_s),
+        "gpu_end_s": times.gpu_end_s[job].clip(start_s, next_change_s),
+        "cpu_speed": speeds.cpu,
+        "gpu_speed": speeds.gpu,
+    }
+    of_allocation = np.arange(job.size).repeat(width)
+    by_allocation = {name: values[of_allocation] for name, values in by_job.items()}
+    return Stints(**vars(allocations[batch.allocations_of(job)]), **by_allocation)

@@ -1,114 +1,104 @@
-"""Integrating a schedule: energy by node and by run, power over time, and what the jobs got."""
+"""Adding up the watts: energy by node and by run, and the cluster's power over time."""
 
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints, group_ends, group_starts, order_by, ratio
-from joulie_repro.sim.batch import Batch
+from joulie_repro.arrays import Columns, Floats, Ints, ratio
+from joulie_repro.sim import ragged
 from joulie_repro.sim.log import Log
 from joulie_repro.sim.power import Power
-from joulie_repro.sim.service import service_metrics
+from joulie_repro.sim.service import Service
 
 _JOULES_PER_KWH = 3.6e6
 _MICROWATTS = 1e6  # whole microwatts add up exactly, in any order
 _SHORTEST_PEAK_S = 1e-5  # anything briefer is one job's end overlapping another's start by rounding
 
 
-@dataclass(frozen=True)
 class Meter:
-    time_scale: float
-    tail_s: float
-    asleep_w: float
-
-    def read(self, batch: Batch, log: Log, power: Power) -> "Reading":
-        return Reading(self, batch, log, power)
-
-
-class Reading:
     """The results of the consecutive runs that a log covers. Here they are numbered from 0."""
 
-    def __init__(self, meter: Meter, batch: Batch, log: Log, power: Power) -> None:
-        self.batch, self.log = batch, log
-        self.time_scale = meter.time_scale
-        self.runs = range(
-            *(end // batch.nodes_per_run for end in (log.nodes.start, log.nodes.stop))
-        )
+    def __init__(self, log: Log, power: Power, tail_s: float) -> None:
+        self.log = log
+        self.service = Service(log)
+        batch, self._timeline = log.batch, power.timeline
+        self._kwh_per_joule = batch.site.time_scale / _JOULES_PER_KWH
+        self.wall_s = self.service.last_end_s() + tail_s
 
-        held = log.allocations
-        (first_allocations,) = group_starts(self.run_of(held.node)).nonzero()
-        self.wall_s: Floats = np.maximum.reduceat(held.end_s, first_allocations) + meter.tail_s
+        # A row lasts until its node's next row, or until the end of the run.
+        node, start_s = self._timeline.node, self._timeline.start_s
+        self._run = batch.run_of_node(node) - log.runs.start
+        until_s = np.minimum(ragged.next_time(start_s, node), self.wall_s[self._run])
+        self._duration_s = np.maximum(0, until_s - start_s)
+        self._last_rows = ragged.positions(ragged.is_last(node))  # of each node
 
-        self._timeline = timeline = power.timeline
-        self._run = self.run_of(timeline.node)
-        self._is_last_row = group_ends(timeline.node)
-        until_s = np.where(self._is_last_row, np.inf, np.roll(timeline.start_s, -1))
-        until_s = np.minimum(until_s, self.wall_s[self._run])
-        self._duration_s = np.maximum(0, until_s - timeline.start_s)
-
+        nodes = batch.nodes
         total_w = power.cpu_w + power.gpu_w
+        idle_w = nodes.cpu.idle_w[node] + nodes.gpus[node] * nodes.gpu.idle_w[node]
         self._watts = {
             "total": total_w,
-            "idle": power.idle_w,
-            "work": total_w - power.idle_w - power.artefact_w,
+            "idle": idle_w,
+            "work": total_w - idle_w - power.artefact_w,
             "artefact": power.artefact_w,
             "gpu": power.gpu_w,
         }
-        (asleep,) = timeline.asleep.nonzero()
-        for part, watts in self._watts.items():
-            watts[asleep] = meter.asleep_w if part in ("total", "idle") else 0
+        if batch.has_sleep:
+            asleep = ragged.positions(self._timeline.asleep)
+            asleep_w = batch.runs.asleep_w[batch.run_of_node(node[asleep])]
+            for part, watts in self._watts.items():
+                watts[asleep] = asleep_w if part in ("total", "idle") else 0
 
-    def run_of(self, node: Ints) -> Ints:
-        return (node - self.log.nodes.start) // self.batch.nodes_per_run
+    def node_kwh(self, part: str = "total") -> Floats:
+        """Each node's energy: the watts of its rows, times how long they lasted."""
+        joules = np.add.reduceat(self._watts[part] * self._duration_s, self._timeline.first_rows)
+        return np.asarray(joules * self._kwh_per_joule)
 
-    def by_run(self) -> dict[str, Floats]:
+    def by_run(self) -> Columns:
         """The figures of each run."""
-        kwh = {part: self._per_run(self.node_kwh(part)) for part in self._watts}
-        real_hours = self.wall_s * self.time_scale / 3600
-        run, _, peak_w = self.power_over_time("total")
-        service = service_metrics(self.batch, self.log, self.runs, self.wall_s, self.time_scale)
+        kwh = {part: self._sum_over_nodes(self.node_kwh(part)) for part in self._watts}
+        real_hours = self.wall_s * self.log.batch.site.time_scale / 3600
+        run, _, watts = self.power_over_time("total")
+        service = self.service.by_run(self.wall_s)
         return {
             "wall_s": self.wall_s,
             "throughput_jobs_per_sim_hr": ratio(service["finished_jobs"], real_hours),
             "energy_kwh": kwh["total"],
             "avg_power_w": ratio(1000 * kwh["total"], real_hours),
-            "peak_power_w": np.maximum.reduceat(peak_w, group_starts(run).nonzero()[0]),
-            "emptied_power_w": self._per_run(self._watts["total"][self._is_last_row]),
+            "peak_power_w": np.maximum.reduceat(watts, ragged.positions(ragged.is_first(run))),
+            "emptied_power_w": self._sum_over_nodes(self._watts["total"][self._last_rows]),
+            "emptied_gpu_w": self._sum_over_nodes(self._watts["gpu"][self._last_rows]),
             "idle_kwh": kwh["idle"],
             "work_kwh": kwh["work"],
             "artefact_kwh": kwh["artefact"],
             "gpu_kwh": kwh["gpu"],
+            "busy_kwh": kwh["work"] + self.service.held_idle_joules() * self._kwh_per_joule,
             "kwh_per_core_hour": ratio(kwh["total"] - kwh["gpu"], service["core_hours"], np.nan),
             "kwh_per_gpu_hour": ratio(kwh["gpu"], service["gpu_hours"], np.nan),
         } | service
 
-    def node_kwh(self, part: str = "total") -> Floats:
-        joules = np.add.reduceat(self._watts[part] * self._duration_s, self._timeline.row["origin"])
-        return np.asarray(joules * self.time_scale / _JOULES_PER_KWH)
-
     def power_over_time(self, part: str) -> tuple[Ints, Floats, Floats]:
         """(run, time, watts) at each moment from which the whole cluster draws something new."""
+        # Each row changes the cluster's power by its difference from the node's row before it.
         microwatts = np.rint(self._watts[part] * _MICROWATTS).astype(np.int64)
-        step = np.diff(microwatts, prepend=0)
-        origin = self._timeline.row["origin"]
-        step[origin] = microwatts[origin]
+        change = np.diff(microwatts, prepend=0)
+        first_rows = self._timeline.first_rows
+        change[first_rows] = microwatts[first_rows]
 
         order, lasting = self._rows_in_time_order
-        so_far = step[order].cumsum()
-        final = self._per_run(microwatts[self._is_last_row])
+        so_far = change[order].cumsum()[lasting]
         rows = order[lasting]
         run = self._run[rows]
+        final = self._sum_over_nodes(microwatts[self._last_rows])
         of_earlier_runs = (final.cumsum() - final)[run]
-        return run, self._timeline.start_s[rows], (so_far[lasting] - of_earlier_runs) / _MICROWATTS
+        return run, self._timeline.start_s[rows], (so_far - of_earlier_runs) / _MICROWATTS
 
     @cached_property
     def _rows_in_time_order(self) -> tuple[Ints, Ints]:
-        """Rows by run and time, and the places in that order after which the total lasts."""
-        order = order_by(self._run, len(self.runs), self._timeline.start_s)
-        run, start_s = self._run[order], self._timeline.start_s[order]
-        lasting = group_ends(run) | (np.roll(start_s, -1) - start_s > _SHORTEST_PEAK_S)
-        return order, lasting.nonzero()[0]
+        """The rows by run and time, and the places in that order after which the power lasts."""
+        order = ragged.order_by(self._run, self._timeline.start_s)
+        start_s = self._timeline.start_s[order]
+        lasts_s = ragged.next_time(start_s, self._run[order]) - start_s
+        return order, ragged.positions(lasts_s > _SHORTEST_PEAK_S)
 
-    def _per_run(self, by_node: Floats | Ints) -> Floats:
-        return np.asarray(by_node.reshape(len(self.runs), -1).sum(axis=1))
+    def _sum_over_nodes(self, by_node: Floats | Ints) -> Floats:
+        return np.asarray(by_node.reshape(len(self.log.runs), -1).sum(axis=1))

@@ -1,97 +1,120 @@
-"""Where a job goes: Kubernetes' default scheduler, for one job of every run at a time."""
+"""Where a job goes: which nodes it may take, which of those have room, and which it prefers."""
+
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, ranges, row_starts
-from joulie_repro.sim.batch import CORES, Amounts
+from joulie_repro.arrays import Bools, Ints
+from joulie_repro.sim import ragged, sleep
 from joulie_repro.sim.cluster import Cluster
+from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.resources import CORES, UNITS_PER_CORE
 
-_CELLS_AT_ONCE = 200_000  # jobs × nodes, to bound the memory of testing a long queue
-_LONG_QUEUE = 20  # jobs for each run
-_UNFIT = -1.0
+# From some jobs and `fits[job, node]`, the nodes that are left to them. A reservation is one.
+Restriction = Callable[[Ints, Bools], Bools]
 
-
-class Placement:
-    def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
-        self._batch = batch = cluster.batch
-        self._cores = batch.nodes.cores[: batch.nodes_per_run]
-        self._first_node = batch.runs * batch.nodes_per_run
-
-    def has_cores_for(self, jobs: Ints) -> Bools:
-        """A quick first test: whether each job's run has as many cores free, on all its nodes."""
-        free = self._cluster.free[CORES].sum(axis=1)
-        return np.asarray(
-            self._batch.jobs.demand[CORES][jobs] <= free[self._batch.run_of_job[jobs]]
-        )
-
-    def with_room(self, jobs: Ints) -> Ints:
-        """Those of the jobs that would fit now, each taken alone."""
-        batch, cluster = self._batch, self._cluster
-        if jobs.size > _LONG_QUEUE * batch.runs.size:
-            most_free = cluster.free.max(axis=2).take(batch.run_of_job[jobs], axis=1)
-            jobs = jobs[(cluster.need.take(jobs, axis=1) <= most_free).all(axis=0)]
-
-        has_room = np.empty(jobs.size, dtype=bool)
-        step = 1 + _CELLS_AT_ONCE // batch.nodes_per_run
-        for first in range(0, jobs.size, step):
-            some = jobs[first : first + step]
-            _, fits = self._fit(some, batch.run_of_job[some])
-            has_room[first : first + step] = fits.sum(axis=1) >= batch.jobs.width[some]
-        return jobs[has_room]
-
-    def place(self, jobs: Ints) -> Bools:
-        """Give nodes to jobs of different runs, and say which of them found room."""
-        batch = self._batch
-        run = batch.run_of_job[jobs]
-        left, fits = self._fit(jobs, run)
-        if batch.has_wide_jobs:
-            width = batch.jobs.width[jobs]
-            enough: Bools = fits.sum(axis=1) >= width
-            if not np.count_nonzero(enough):
-                return enough
-            fits &= enough[:, None]
-
-        # Kubernetes' three terms add up to 99 plus the whole percentage of cores left free.
-        score = left[CORES] / self._cores
-        for rule in self._cluster.rules:
-            rule.rescore(jobs, score)
-        np.putmask(score, ~fits, _UNFIT)
-
-        chosen, placed = _best(score, batch.jobs.tie_break[jobs])
-        if batch.has_wide_jobs:
-            width *= placed
-            nodes = self._first_node[run].repeat(width) + _next_best(score, chosen, width)
-        else:
-            nodes = (self._first_node[run] + chosen)[placed]
-        self._cluster.occupy(batch.allocations_of(jobs[placed]), nodes)
-        return placed
-
-    def _fit(self, jobs: Ints, run: Ints) -> tuple[Amounts, Bools]:
-        """What each job would leave, `left[resource, job, node]`, and whether it fits there."""
-        left = self._cluster.free.take(run, axis=1)
-        left -= self._cluster.need.take(jobs, axis=1)[:, :, None]
-        fits = left.min(axis=0) >= 0
-        for rule in self._cluster.rules:
-            rule.restrict(jobs, fits)
-        return left, fits
+_CELLS_AT_ONCE = 200_000  # jobs × nodes, which bounds the memory of testing a long queue
+_ACCOUNT_ROUNDING = 1e-6
 
 
-def _best(score: Floats, tie_break: Floats) -> tuple[Ints, Bools]:
-    """Of each row's m nodes with the best whole score, number floor(m·u), and whether it fits."""
-    edges = np.arange(0, score.size + 1, score.shape[1])
-    row_start = edges[:-1]
-    best = np.floor(score.take(row_start + score.argmax(axis=1)))
-    (tied,) = (score >= best[:, None]).ravel().nonzero()
-    bounds = tied.searchsorted(edges)
-    first = bounds[:-1]
-    m = bounds[1:] - first
-    return tied[first + (m * tie_break).astype(np.int64)] - row_start, best > _UNFIT
+class Placement(NamedTuple):
+    found: Bools  # whether each job found room
+    nodes: Ints  # a node for each allocation of the jobs that did
 
 
-def _next_best(score: Floats, chosen: Ints, width: Ints) -> Ints:
-    """Each job's `width` best nodes. Ties go to the chosen node, then to those that follow it."""
-    from_chosen_on = np.arange(score.shape[1]) >= chosen[:, None]
-    preference = 2 * np.floor(score) + from_chosen_on
-    ranking: Ints = (-preference).argsort(axis=1, kind="stable")
-    return ranking.take(ranges(row_starts(score), width))
+def may_run(cluster: Cluster, jobs: Ints) -> Bools:
+    """`[job, node]`: the nodes that each job may take, whether or not they have room now."""
+    batch = cluster.batch
+    allowed = batch.site.pools.take(batch.jobs.pool[jobs], axis=0)
+    allowed &= ~(cluster.eco.take(batch.run_of_job[jobs], axis=0) & batch.avoids_eco[jobs, None])
+    if batch.has_accounts:
+        cost_per_core = batch.nodes.cost_per_core[: batch.nodes_per_run]
+        allowed &= cost_per_core <= affordable_per_core(cluster, jobs)[:, None]
+    return allowed
+
+
+def affordable_per_core(cluster: Cluster, jobs: Ints) -> Values:
+    """The most that each job's account can pay for every one of the job's cores."""
+    batch = cluster.batch
+    left = cluster.account_left[batch.run_of_job[jobs], batch.jobs.account[jobs]]
+    cores = batch.jobs.demand[CORES, jobs] / UNITS_PER_CORE
+    return np.asarray((left + _ACCOUNT_ROUNDING) / cores)
+
+
+def would_fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) -> Bools:
+    """Whether each job would find room now, if it were the only one to be placed."""
+    found = np.empty(jobs.size, dtype=bool)
+    step = 1 + _CELLS_AT_ONCE // cluster.batch.nodes_per_run
+    for first in range(0, jobs.size, step):
+        some = jobs[first : first + step]
+        fits, _ = _fit(cluster, some, restriction)
+        found[first : first + step] = has_enough(cluster, some, fits)
+    return found
+
+
+def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) -> Placement:
+    """Choose nodes for some jobs, each of which belongs to a different run."""
+    batch = cluster.batch
+    fits, cores_left = _fit(cluster, jobs, restriction)
+    found = has_enough(cluster, jobs, fits)
+    if not found.all():
+        if not found.any():
+            return Placement(found, ragged.EMPTY)
+        jobs, fits, cores_left = jobs[found], fits[found], cores_left[found]
+
+    run, width = batch.run_of_job[jobs], batch.jobs.width[jobs]
+    # Kubernetes' score is 99 plus the whole percentage of the node's cores that would stay free.
+    percent_free = cores_left / batch.nodes.cores[: batch.nodes_per_run]
+    preferences = [percent_free.astype(np.int8)]
+    if batch.has_sleep:
+        preferences = sleep.packing_preferences(cluster, run, percent_free)
+
+    first_node = run * batch.nodes_per_run
+    if not batch.has_wide_jobs or width.max() == 1:
+        return Placement(found, first_node + _best(fits, preferences, batch.jobs.tie_break[jobs]))
+    return Placement(found, first_node.repeat(width) + _several(cluster, jobs, fits, preferences))
+
+
+def has_enough(cluster: Cluster, jobs: Ints, fits: Bools) -> Bools:
+    """Whether each job fits as many nodes as it takes."""
+    if not cluster.batch.has_wide_jobs:
+        return ragged.row_maxima(fits)
+    return np.asarray(fits.sum(axis=1) >= cluster.batch.jobs.width[jobs])
+
+
+def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple[Bools, Values]:
+    """`[job, node]`: whether each job fits each node, and the cores that it would leave free."""
+    batch = cluster.batch
+    left = cluster.free.take(batch.run_of_job[jobs], axis=1)  # [resource, job, node]
+    left -= batch.need.take(jobs, axis=1)[:, :, None]
+    fits = (left.min(axis=0) >= 0) & may_run(cluster, jobs)
+    return restriction(jobs, fits) if restriction else fits, left[CORES]
+
+
+def _best(fits: Bools, preferences: list[Values], tie_break: Values) -> Ints:
+    """Each job's best node. A preference, which is never negative, settles the ties of the last."""
+    tied = fits
+    for preference in preferences:
+        merit = preference * tied
+        tied = tied & (merit == ragged.row_maxima(merit)[:, None])
+    return ragged.pick(tied, tie_break)
+
+
+def _several(cluster: Cluster, jobs: Ints, fits: Bools, preferences: list[Values]) -> Ints:
+    """Each job's best nodes. It goes at its slowest node's speed, so it first seeks like caps."""
+    batch = cluster.batch
+    width, tie_break = batch.jobs.width[jobs], batch.jobs.tie_break[jobs]
+    cap_label = cluster.cap_label.take(batch.run_of_job[jobs], axis=0)
+    if cap_label.any():
+        enough_alike = ragged.count_alike(cap_label, fits) >= width[:, None]
+        best = _best(fits, [enough_alike, *preferences], tie_break)
+        preferences = [cap_label == ragged.in_rows(cap_label, best)[:, None], *preferences]
+    else:
+        best = _best(fits, preferences, tie_break)
+
+    # Among equal nodes, the job takes the best one and those that follow it in scenario order.
+    from_best_on = np.arange(batch.nodes_per_run) >= best[:, None]
+    # `lexsort` sorts by its last key first, and `~` turns the order of a key around.
+    keys = [~key for key in (from_best_on, *reversed(preferences), fits)]
+    return ragged.row_slices(np.lexsort(keys, axis=1), 0, width)

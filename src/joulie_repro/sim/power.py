@@ -1,95 +1,105 @@
-"""Power models: how fast a job runs on a node, and what the nodes draw."""
+"""Applying a power model: how fast a job runs on a node, and what the nodes drew."""
 
 from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.arrays import Floats, Ints
 from joulie_repro.kinds import CPU_SENSITIVITY
-from joulie_repro.sim import laws
+from joulie_repro.sim import ragged
 from joulie_repro.sim.batch import Batch
-from joulie_repro.sim.log import Log
+from joulie_repro.sim.log import Log, Stints
+from joulie_repro.sim.models import PowerModel
 from joulie_repro.sim.timeline import Timeline
 
 
 @dataclass(frozen=True)
 class Power:
-    """The watts of each row of a timeline, were its node awake. The total is `cpu_w + gpu_w`."""
+    """The watts in each row of a timeline, were its node awake."""
 
     timeline: Timeline
-    cpu_w: Floats
+    cpu_w: Floats  # the node without its GPUs
     gpu_w: Floats
-    idle_w: Floats  # the part of the total that the node would draw with no job
-    artefact_w: Floats  # the part that is due to the as-run artefacts
+    artefact_w: Floats  # how much of those two is due to the as-run artefacts
 
 
-class PowerModel(Protocol):
-    def speeds(self, job: Ints, node: Ints, capped: Bools) -> tuple[Floats, Floats]:
-        """The speed of each job's CPU part and GPU part on its node. Full speed is 1."""
+class Physics(Protocol):
+    def speeds(
+        self, job: Ints, node: Ints, cpu_cap: Floats, gpu_cap: Floats
+    ) -> tuple[Floats, Floats]:
+        """The speed that each node allows its job's CPU part and GPU part. Full speed is 1."""
 
     def power(self, log: Log) -> Power:
         """What the nodes drew under this schedule."""
 
 
-class Documented:
-    """The reports' printed equations."""
+class ModelPhysics:
+    def __init__(self, batch: Batch, model: PowerModel) -> None:
+        self._jobs, self._nodes = batch.jobs, batch.nodes
+        self._model = model
 
-    def __init__(self, batch: Batch) -> None:
-        self._jobs = batch.jobs
-        self._nodes = batch.nodes
-        self._sensitivity = CPU_SENSITIVITY[batch.jobs.kind]
-
-    def speeds(self, job: Ints, node: Ints, capped: Bools) -> tuple[Floats, Floats]:
-        cpu_speed, gpu_speed = self._nodes.speed[node], np.ones(job.size)
-        if np.count_nonzero(capped):
-            job, node = job[capped], node[capped]
-            f = self._nodes.eco_frequency[node]
-            cpu_speed[capped] *= laws.cpu_speed(f, self._sensitivity[job])
-            gpu_speed[capped] = self._capped_gpu_speed(job, node)
-        return cpu_speed, gpu_speed
+    def speeds(
+        self, job: Ints, node: Ints, cpu_cap: Floats, gpu_cap: Floats
+    ) -> tuple[Floats, Floats]:
+        return self._cpu_speed(job, node, cpu_cap), self._gpu_speed(job, node, gpu_cap)
 
     def power(self, log: Log) -> Power:
-        jobs, nodes, held, stints = self._jobs, self._nodes, log.allocations, log.gpu_stints
+        stints = log.stints
+        has_gpu_work = ragged.positions(stints.gpu_end_s > stints.start_s)
+        gpu_stints = stints[has_gpu_work]
         timeline = Timeline(
             log,
-            cpu_start=(held.node, held.start_s),
-            cpu_end=(held.node, held.cpu_end_s),
-            gpu_start=(stints.node, stints.start_s),
-            gpu_end=(stints.node, stints.end_s),
+            start=(stints.node, stints.start_s),
+            cpu_end=(stints.node, stints.cpu_end_s),
+            gpu_end=(gpu_stints.node, gpu_stints.gpu_end_s),
         )
-        node, row = timeline.node, timeline.row
+        row = timeline.row
+        cpu_w = self._cpu_watts(timeline, stints, row["start"], row["cpu_end"])
+        gpu_w = self._gpu_watts(timeline, gpu_stints, row["start"][has_gpu_work], row["gpu_end"])
+        return Power(timeline, cpu_w, gpu_w, artefact_w=np.zeros(cpu_w.size))
 
-        load = held.cores * jobs.cpu_util[held.job] / nodes.cores[held.node]
-        u = timeline.total(load, row["cpu_start"], row["cpu_end"])
-        f = np.where(timeline.capped, nodes.eco_frequency[node], 1.0)
-        cpu_idle_w, cpu_peak_w = nodes.cpu_idle_w[node], nodes.cpu_peak_w[node]
-        cpu_w = laws.cpu_watts(u, f, cpu_idle_w, cpu_peak_w, nodes.alpha[node], nodes.beta[node])
+    def _cpu_speed(self, job: Ints, node: Ints, cap: Floats) -> Floats:
+        speed = self._nodes.speed[node]
+        if (capped := ragged.positions(cap < 1)).size:
+            sensitivity = CPU_SENSITIVITY[self._jobs.kind[job[capped]]]
+            cpu = self._nodes.cpu[node[capped]]
+            speed[capped] *= self._model.cpu_speed(sensitivity, cap[capped], cpu)
+        return speed
 
-        g = jobs.gpu_util[stints.job] * stints.speed
-        idle_w, peak_w = nodes.gpu_idle_w[stints.node], nodes.gpu_peak_w[stints.node]
-        above_idle_w = laws.gpu_watts(g, idle_w, peak_w, nodes.gamma[stints.node]) - idle_w
-        working_w = timeline.total(stints.gpus * above_idle_w, row["gpu_start"], row["gpu_end"])
-        gpus_idle_w = nodes.gpus[node] * nodes.gpu_idle_w[node]
-        gpu_w = gpus_idle_w + working_w
-        return Power(timeline, cpu_w, gpu_w, cpu_idle_w + gpus_idle_w, np.zeros(node.size))
+    def _gpu_speed(self, job: Ints, node: Ints, cap: Floats) -> Floats:
+        speed = np.ones(job.size)
+        if (capped := ragged.positions((cap < 1) & (self._jobs.gpu_s[job] > 0))).size:
+            job, node = job[capped], node[capped]
+            cap_w = self._nodes.gpu_cap_w(node, cap[capped])
+            load, gpu = self._jobs.gpu_util[job], self._nodes.gpu[node]
+            speed[capped] = self._model.gpu_speed(load, cap_w, gpu)
+        return speed
 
-    def _capped_gpu_speed(self, job: Ints, node: Ints) -> Floats:
+    def _cpu_watts(self, timeline: Timeline, stints: Stints, start: Ints, end: Ints) -> Floats:
+        """A node's watts follow from its load, which is the sum of its jobs' loads."""
+        job, node, nodes = stints.job, stints.node, self._nodes
+        load = stints.cores * self._jobs.cpu_util[job] / nodes.cores[node]
+
+        pace = stints.cpu_speed / self._cpu_speed(job, node, timeline.cpu_cap[start])
+        if (waits := ragged.positions(pace < 1)).size:
+            load[waits] *= self._model.cpu_waiting(pace[waits], nodes.cpu[node[waits]])
+
+        node_load = np.minimum(1, timeline.total(load, start, end))
+        return self._model.cpu_watts(node_load, timeline.cpu_cap, nodes.cpu[timeline.node])
+
+    def _gpu_watts(self, timeline: Timeline, stints: Stints, start: Ints, end: Ints) -> Floats:
+        """Every GPU draws its idle watts, and each job adds to that on the GPUs that it holds."""
         nodes = self._nodes
-        return laws.documented_gpu_speed(
-            nodes.eco_gpu_cap_w[node], nodes.gpu_peak_w[node], nodes.gamma[node]
-        )
+        watts = nodes.gpus[timeline.node] * nodes.gpu.idle_w[timeline.node]
+        if not start.size:
+            return watts
+        job, node, cap = stints.job, stints.node, timeline.gpu_cap[start]
+        load, gpu = self._jobs.gpu_util[job], nodes.gpu[node]
+        above_idle_w = self._model.gpu_watts(load, nodes.gpu_cap_w(node, cap), gpu) - gpu.idle_w
 
+        pace = stints.gpu_speed / self._gpu_speed(job, node, cap)
+        if (waits := ragged.positions(pace < 1)).size:
+            above_idle_w[waits] *= self._model.gpu_waiting(pace[waits], gpu[waits])
 
-class PowerLimit(Documented):
-    """The same, but a GPU cap slows only a job that would draw more than the cap."""
-
-    def __init__(self, batch: Batch) -> None:
-        super().__init__(batch)
-        nodes = batch.nodes
-        self._highest_load = laws.highest_gpu_load(
-            nodes.eco_gpu_cap_w, nodes.gpu_idle_w, nodes.gpu_peak_w, nodes.gamma
-        )
-
-    def _capped_gpu_speed(self, job: Ints, node: Ints) -> Floats:
-        return laws.limited_gpu_speed(self._jobs.gpu_util[job], self._highest_load[node])
+        return watts + timeline.total(stints.gpus * above_idle_w, start, end)

@@ -1,124 +1,113 @@
-"""Which waiting jobs start, and in which order."""
+"""Which waiting jobs are tried, and in which order."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import cached_property
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Ints, first_in_group, group_starts
-from joulie_repro.sim.batch import CORES, Batch
-from joulie_repro.sim.cluster import NO_ROOM, Cluster
-from joulie_repro.sim.placement import Placement
-from joulie_repro.sim.rules.backfill import Reservation
+from joulie_repro.arrays import Ints
+from joulie_repro.sim import ragged
+from joulie_repro.sim.cluster import Cluster
+from joulie_repro.sim.placement import Restriction, would_fit
+
+_NO_JOB = -1
+_NO_ROOM = -1
+_LONG_QUEUE = 100  # jobs for each run
 
 
-def by_arrival(batch: Batch, jobs: Ints) -> Ints:
-    return np.sort(jobs, kind="stable")
+class Line(NamedTuple):
+    """Jobs to start, ordered by run. In each run they start in turn, until one does not fit."""
+
+    jobs: Ints
+    restriction: Restriction | None = None
 
 
-class Queue:
-    """Jobs are tried in order, and one that does not fit is skipped.
+class Queue(Protocol):
+    def offer(self, nodes: Ints) -> None:
+        """Hear that these nodes may now take a job that they could not take before."""
 
-    All runs share one list, `cluster.waiting`. `order` sorts jobs by run, and then within it.
-    """
+    def lines(self, arrived: Ints) -> Iterator[Line]:
+        """The lines to start at this instant. Each is started before the next is asked for."""
 
-    def __init__(self, cluster: Cluster, order: Callable[[Batch, Ints], Ints] = by_arrival) -> None:
+
+class SkipQueue:
+    """Jobs are tried in order, and one that does not fit is skipped."""
+
+    def __init__(self, cluster: Cluster) -> None:
         self._cluster = cluster
-        self._run_of_job = cluster.batch.run_of_job
-        self._placement = Placement(cluster)
-        self._order = order
+        self._batch = batch = cluster.batch
+        self._waiting = ragged.EMPTY
+        # Of the nodes on offer in each run: the most that any has free, and whether any is not eco.
+        self._most_free = np.full((len(batch.need), batch.run_count), _NO_ROOM, dtype=np.int32)
+        self._offers_performance = np.zeros(batch.run_count, dtype=bool)
+        self._has_offers = False
+        # In a long queue, only the first of the jobs that ask for the same is in `_waiting`.
+        # The others stand in a chain behind it, since they cannot fit if it does not.
+        self._behind = np.full(batch.run_of_job.size, _NO_JOB)
 
-    def start_jobs(self, arrived: Ints) -> Ints:
-        """Try the new jobs, and those waiting jobs that may fit now. Return the started."""
+    def offer(self, nodes: Ints) -> None:
+        if not self._waiting.size or not nodes.size:
+            return
+        run = self._batch.run_of_node(nodes)
+        for most_free, free in zip(self._most_free, self._cluster.free, strict=True):
+            np.maximum.at(most_free, run, free.take(nodes))
+        self._offers_performance[run[~self._cluster.eco.take(nodes)]] = True
+        self._has_offers = True
+
+    def lines(self, arrived: Ints) -> Iterator[Line]:
         cluster = self._cluster
-        jobs = arrived
-        if cluster.waiting.size and np.count_nonzero(cluster.new_room[CORES] > NO_ROOM):
-            # A job that did not fit before can fit only on a node that has gained room since.
-            new_room = cluster.new_room.take(self._run_of_job[cluster.waiting], axis=1)
-            retry = (cluster.need.take(cluster.waiting, axis=1) <= new_room).all(axis=0)
-            cluster.new_room.fill(NO_ROOM)
-            jobs = np.concatenate([cluster.waiting[retry], arrived])
-            cluster.waiting = cluster.waiting[~retry]
-        if not jobs.size:
-            return NONE
+        line = self._in_order(np.concatenate([self._worth_retrying(), arrived]))
+        while line.size:
+            yield Line(self._up_to_first_chain(line))
+            started = cluster.has_started(line)
+            next_in_chain = self._behind[line[started]]
+            line = np.concatenate([line[~started], next_in_chain[next_in_chain != _NO_JOB]])
+            if line.size:
+                # Room only shrinks during an instant, so a job that does not fit now goes to wait.
+                fits = would_fit(cluster, line)
+                self._wait(line[~fits])
+                line = self._in_order(line[fits])
 
-        jobs = self._order(cluster.batch, jobs)
-        blocked = self._start_in_order(jobs)
-        if not blocked.size:
-            return jobs
-        self._start_any(blocked)
-        started = cluster.start_s[jobs] < np.inf
-        cluster.waiting = np.concatenate([cluster.waiting, jobs[~started]])
-        return jobs[started]
+    def _in_order(self, jobs: Ints) -> Ints:
+        """Sorted by run, and then by arrival."""
+        return np.sort(jobs)
 
-    def _start_in_order(self, jobs: Ints) -> Ints:
-        """Start each run's jobs until one does not fit. Return that one and those behind it."""
-        is_first = group_starts(self._run_of_job[jobs])
-        (turn,) = is_first.nonzero()
-        placed = np.zeros(jobs.size, dtype=bool)
-        while turn.size:
-            turn = turn[self._placement.place(jobs[turn])]
-            placed[turn] = True
-            turn += 1
-            turn = turn[~is_first.take(turn, mode="wrap")]  # stop at the end of the run's jobs
-        started = jobs[placed]
-        if started.size:
-            self._cluster.start(started)
-        return jobs[~placed]
+    def _worth_retrying(self) -> Ints:
+        """Take out the waiting jobs that may fit a node on offer. No other node can take them."""
+        if not self._has_offers:
+            return ragged.EMPTY
+        batch, waiting = self._batch, self._waiting
+        run = batch.run_of_job[waiting]
+        need, most_free = batch.need.take(waiting, axis=1), self._most_free.take(run, axis=1)
+        may_fit = (need <= most_free).all(axis=0)
+        may_fit &= self._offers_performance[run] | ~batch.avoids_eco[waiting]
+        self._most_free.fill(_NO_ROOM)
+        self._offers_performance.fill(False)
+        self._has_offers = False
+        self._waiting = waiting[~may_fit]
+        return np.asarray(waiting[may_fit])
 
-    def _start_any(self, jobs: Ints) -> None:
-        """Room only shrinks, so a job that does not fit now need not be tried again."""
-        while jobs.size and (jobs := self._placement.with_room(jobs)).size:
-            jobs = self._start_in_order(jobs)
+    def _wait(self, jobs: Ints) -> None:
+        if self._waiting.size + jobs.size > _LONG_QUEUE * self._batch.run_count:
+            ahead = self._previous_alike[jobs]
+            joins_chain = (ahead != _NO_JOB) & ~self._cluster.has_started(ahead)
+            self._behind[ahead[joins_chain]] = jobs[joins_chain]
+            jobs = jobs[~joins_chain]
+        self._waiting = np.concatenate([self._waiting, jobs])
 
+    def _up_to_first_chain(self, line: Ints) -> Ints:
+        """Cut each run's line after a job with a chain, whose next job may be the next in order."""
+        has_chain = self._behind[line] != _NO_JOB
+        if not has_chain.any():
+            return line
+        chains_ahead = ragged.running_totals(has_chain, self._batch.run_of_job[line]) - has_chain
+        return np.asarray(line[chains_ahead == 0])
 
-class BackfillQueue(Queue):
-    """Jobs start in order while they fit. Later ones start only if they do not delay the next."""
-
-    def __init__(self, cluster: Cluster, depth: int) -> None:
-        super().__init__(cluster)
-        self._depth = depth
-        self._worth_trying = np.ones(self._run_of_job.size, dtype=bool)
-
-    def start_jobs(self, arrived: Ints) -> Ints:
-        cluster = self._cluster
-        gained_room = cluster.new_room[CORES] > NO_ROOM
-        if not arrived.size and not np.count_nonzero(gained_room):
-            return NONE
-        cluster.new_room.fill(NO_ROOM)
-
-        # A job is worth trying if it is new, or if its run has gained room since it was tried.
-        self._worth_trying[cluster.waiting] = gained_room[self._run_of_job[cluster.waiting]]
-        jobs = by_arrival(cluster.batch, np.concatenate([cluster.waiting, arrived]))
-
-        # Start each run's oldest jobs until its oldest cannot start, and then backfill.
-        line = jobs
-        while (line := self._eligible(line)).size:
-            self._worth_trying[line] &= self._placement.has_cores_for(line)
-            oldest = first_in_group(self._run_of_job[line])
-            can_move = self._worth_trying[line[oldest]]
-            if not np.count_nonzero(can_move):
-                self._backfill(line, oldest)
-                break
-            blocked = self._start_in_order(line[can_move])
-            self._worth_trying[blocked[group_starts(self._run_of_job[blocked])]] = False
-            line = line[cluster.start_s[line] == np.inf]
-
-        started = cluster.start_s[jobs] < np.inf
-        cluster.waiting = jobs[~started]
-        return jobs[started]
-
-    def _eligible(self, jobs: Ints) -> Ints:
-        for rule in self._cluster.rules:
-            jobs = rule.eligible(jobs)
-        return jobs
-
-    def _backfill(self, line: Ints, oldest: Ints) -> None:
-        """`oldest` gives, for each job in the line, the position of its run's oldest job."""
-        (behind,) = self._worth_trying[line].nonzero()
-        behind = behind[behind - oldest[behind] <= self._depth]
-        if behind.size:
-            reserving = oldest[behind]
-            rules = self._cluster.rules
-            rules.append(Reservation(self._cluster, line[reserving[group_starts(reserving)]]))
-            self._start_any(line[behind])
-            rules.pop()
+    @cached_property
+    def _previous_alike(self) -> Ints:
+        """For each job, the one before it in its run that fits exactly where it does."""
+        batch, jobs = self._batch, self._batch.jobs
+        request = [*jobs.demand, jobs.pool, jobs.account, batch.avoids_eco]
+        varying = [key for key in request if key.min() < key.max()]
+        return ragged.previous_alike(np.array([*varying, batch.run_of_job]))

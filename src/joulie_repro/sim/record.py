@@ -1,8 +1,8 @@
-"""A table of NumPy columns."""
+"""A table whose columns are NumPy arrays."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, fields
-from typing import Self
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 
@@ -11,19 +11,27 @@ from joulie_repro.arrays import Ints
 
 @dataclass(frozen=True)
 class Record:
-    """Named arrays whose last axis has the same length."""
+    """Each field is a column: an array whose last axis is the row, or another `Record`."""
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
-        return cls(*(np.concatenate(column, axis=-1) for column in columns))
+        """The rows of all the parts, one after another."""
+        columns = zip(*(part._columns() for part in parts), strict=True)
+        return type(parts[0])(*map(_joined, columns))
 
-    def __getitem__(self, which: slice | Ints) -> Self:
-        columns = (getattr(self, field.name) for field in fields(self))
-        if isinstance(which, slice):
-            return type(self)(*(column[..., which] for column in columns))
-        return type(self)(*(column.take(which, axis=-1) for column in columns))
+    def __getitem__(self, rows: slice | Ints) -> Self:
+        """Some rows of every column."""
+        return type(self)(*(_rows_of(column, rows) for column in self._columns()))
 
-    def put(self, which: Ints, values: Self) -> None:
-        for field in fields(self):
-            getattr(self, field.name)[..., which] = getattr(values, field.name)
+    def _columns(self) -> list[Any]:
+        return [getattr(self, name) for name in self.__dataclass_fields__]
+
+
+def _joined(columns: Sequence[Any]) -> Any:
+    return Record.join(columns) if isinstance(columns[0], Record) else np.concatenate(columns, -1)
+
+
+def _rows_of(column: Any, rows: slice | Ints) -> Any:
+    if isinstance(column, Record):
+        return column[rows]
+    return column[..., rows] if isinstance(rows, slice) else column.take(rows, axis=-1)

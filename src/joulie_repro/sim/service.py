@@ -1,82 +1,87 @@
-"""What the jobs got: work done, waits and slowdowns."""
+"""What the jobs got: the work done, their waits and their slowdowns."""
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Floats, Ints, group_starts, ranges, ratio, row_starts
-from joulie_repro.sim.batch import Batch
+from joulie_repro.arrays import Columns, Floats, Ints, ratio
+from joulie_repro.sim import ragged
 from joulie_repro.sim.log import Log
+from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.resources import CORES, GPUS, UNITS_PER_CORE, UNITS_PER_GPU
 from joulie_repro.slowdown import bounded_slowdown
 
 _FULL_SPEED = 1 - 1e-9
 
 
-def job_delays(batch: Batch, log: Log, time_scale: float) -> tuple[Ints, Floats, Floats]:
-    """Each job's first allocation in the log, its wait and its bounded slowdown."""
-    jobs, held = batch.jobs, log.allocations
-    (first,) = group_starts(held.job).nonzero()
-    job = held.job[first]
-    wait_s = np.maximum(0, held.start_s[first] - jobs.submit_s[job])
-    response_s = held.end_s[first] - jobs.submit_s[job]
-    full_speed_s = np.maximum(jobs.cpu_s[job], jobs.gpu_s[job])
-    return first, wait_s, bounded_slowdown(response_s * time_scale, full_speed_s * time_scale)
+class Service:
+    """The jobs of the runs that a log covers. Here the runs are numbered from 0."""
 
+    def __init__(self, log: Log) -> None:
+        self._log = log
+        batch = log.batch
+        self.jobs, self.times = jobs, times = batch.jobs[log.jobs], log.times[log.jobs]
+        self._run = batch.run_of_job[log.jobs] - log.runs.start
+        self.cores = jobs.demand[CORES] / UNITS_PER_CORE
+        self.gpus = jobs.demand[GPUS] / UNITS_PER_GPU
+        self.full_speed_s = np.maximum(jobs.cpu_s, jobs.gpu_s)
+        self.wait_s = np.maximum(0, times.start_s - jobs.submit_s)
+        real, response_s = batch.site.time_scale, times.end_s - jobs.submit_s
+        self.slowdown = bounded_slowdown(response_s * real, self.full_speed_s * real)
+        self._held_s = times.freed_s - times.start_s
 
-def service_metrics(
-    batch: Batch, log: Log, runs: range, wall_s: Floats, time_scale: float
-) -> dict[str, Floats]:
-    jobs, held, stints = batch.jobs, log.allocations, log.gpu_stints
-    first, wait_s, slowdown = job_delays(batch, log, time_scale)
-    job = held.job[first]
-    run_of_job = batch.run_of_job[job] - runs.start
-    run_of_allocation = batch.run_of_job[held.job] - runs.start
-    run_of_stint = batch.run_of_job[stints.job] - runs.start
+    def last_end_s(self) -> Floats:
+        return np.maximum.reduceat(self.times.end_s, ragged.positions(ragged.is_first(self._run)))
 
-    def total(run: Ints, values: Floats | Bools) -> Floats:
-        """The sum for each run, of values that are ordered by run."""
-        (starts,) = group_starts(run).nonzero()
-        sums = np.zeros(len(runs))
-        sums[run[starts]] = np.add.reduceat(values, starts, dtype=float)
-        return sums
+    def held_idle_joules(self) -> Floats:
+        """The idle energy of the cores and GPUs that jobs held, while they held them."""
+        held, nodes = self._log.allocations, self._log.batch.nodes
+        cpu_idle_w = nodes.cpu.idle_w[held.node] * held.cores / nodes.cores[held.node]
+        gpu_idle_w = nodes.gpu.idle_w[held.node] * held.gpus
+        job = held.job - self._log.jobs.start
+        return self._total((cpu_idle_w + gpu_idle_w) * self._held_s[job], self._run[job])
 
-    def utilisation(amount: Floats, by_node: Floats) -> Floats:
-        installed = by_node[log.nodes.start : log.nodes.stop].reshape(len(runs), -1).sum(axis=1)
-        held_s = total(run_of_allocation, amount * (held.freed_s - held.start_s))
-        return ratio(held_s, installed * wall_s, np.nan)
+    def by_run(self, wall_s: Floats) -> Columns:
+        jobs, batch = self.jobs, self._log.batch
+        hours = batch.site.time_scale / 3600
+        all_cores = batch.nodes.cores[: batch.nodes_per_run].sum()
+        all_gpus = batch.nodes.gpus[: batch.nodes_per_run].sum()
+        dominant_share = np.maximum(self.cores / all_cores, self.gpus / max(1, all_gpus))
 
-    hours = time_scale / 3600
-    gpu_time_s = stints.gpus * (stints.end_s - stints.start_s)
-    slowed_s = total(run_of_stint, gpu_time_s * (stints.speed < _FULL_SPEED))
-    metrics = {
-        "finished_jobs": total(run_of_job, held.end_s[first] < np.inf),
-        "demoted_jobs": total(run_of_job, jobs.demoted[job]),
-        "core_hours": total(run_of_allocation, held.cores * jobs.cpu_s[held.job]) * hours,
-        "gpu_hours": total(run_of_allocation, held.gpus * jobs.gpu_s[held.job]) * hours,
-        "core_utilisation": utilisation(held.cores, batch.nodes.cores),
-        "gpu_utilisation": utilisation(held.gpus, batch.nodes.gpus),
-        "gpu_slowed_share": ratio(slowed_s, total(run_of_stint, gpu_time_s), np.nan),
-    }
-    performance = jobs.performance[job]
-    classes = {
-        "": np.ones_like(performance),
-        "performance_": performance,
-        "standard_": ~performance,
-    }
-    for prefix, in_class in classes.items():
-        (members,) = in_class.nonzero()
-        count = total(run_of_job, in_class).astype(np.int64)
-        for name, values in (("wait_s", wait_s[members]), ("bounded_slowdown", slowdown[members])):
-            metrics[f"{prefix}mean_{name}"] = ratio(
-                total(run_of_job[members], values), count, np.nan
-            )
-            metrics[f"{prefix}p95_{name}"] = _percentile_95(values, count)
-    return metrics
+        def held(amount: Floats) -> Floats:
+            return self._total(amount * self._held_s)
 
+        work = self._total(dominant_share * self.full_speed_s)
+        return {
+            "finished_jobs": self._total(self.times.end_s < np.inf).astype(int),
+            "demoted_jobs": self._total(jobs.demoted).astype(int),
+            "core_hours": self._total(self.cores * jobs.cpu_s) * hours,
+            "gpu_hours": self._total(self.gpus * jobs.gpu_s) * hours,
+            "core_utilisation": ratio(held(self.cores), all_cores * wall_s, np.nan),
+            "gpu_utilisation": ratio(held(self.gpus), all_gpus * wall_s, np.nan),
+            "gpu_slowed_share": self._gpu_slowed_share(),
+            "mean_speed": ratio(work, held(dominant_share), np.nan),
+            **self._delays("", np.arange(self._run.size)),
+            **self._delays("performance_", ragged.positions(jobs.performance)),
+            **self._delays("standard_", ragged.positions(~jobs.performance)),
+        }
 
-def _percentile_95(values: Floats, count: Ints) -> Floats:
-    """Of each run's `count` values, the smallest that at least 95% of them do not exceed."""
-    table = np.full((count.size, count.max() + 1), np.inf)
-    row_start = row_starts(table)
-    table.put(ranges(row_start, count), values)
-    table.sort(axis=1)
-    rank = -(-95 * count // 100)
-    return np.where(count > 0, table.take(row_start + rank - 1), np.nan)
+    def _gpu_slowed_share(self) -> Floats:
+        stints = self._log.stints
+        run = self._run[stints.job - self._log.jobs.start]
+        gpu_time_s = stints.gpus * (stints.gpu_end_s - stints.start_s)
+        slowed_s = self._total(gpu_time_s * (stints.gpu_speed < _FULL_SPEED), run)
+        return ratio(slowed_s, self._total(gpu_time_s, run), np.nan)
+
+    def _delays(self, prefix: str, members: Ints) -> Columns:
+        """The mean and the 95th percentile of the wait and the slowdown, in one class of jobs."""
+        run = self._run[members]
+        count = np.bincount(run, minlength=len(self._log.runs))
+        columns = {}
+        for name, of_all_jobs in (("wait_s", self.wait_s), ("bounded_slowdown", self.slowdown)):
+            values = of_all_jobs[members]
+            columns[f"{prefix}mean_{name}"] = ratio(self._total(values, run), count, np.nan)
+            columns[f"{prefix}p95_{name}"] = ragged.percentile(values, count, 95)
+        return columns
+
+    def _total(self, values: Values, run: Ints | None = None) -> Floats:
+        """Each run's sum of values, which are its jobs' unless `run` says whose they are."""
+        return ragged.totals(values, self._run if run is None else run, len(self._log.runs))

@@ -5,17 +5,13 @@ that would start at each position of the stream, then walk from one real job to 
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.arrays import Bools, Columns, Floats, Ints
 from joulie_repro.scenario import Workload
 from joulie_repro.workload.draws import Draw, Draws
 from joulie_repro.workload.stream import Stream
-
-Columns = dict[str, NDArray[Any]]
 
 # The first four are the kinds of `kinds.KINDS`. The rest are drawn and then discarded.
 PREPROCESS, ANALYTICS, DEBUG, TRAINING, DISTRIBUTED, PARAMETER_SERVER, TUNING = range(7)
@@ -200,6 +196,10 @@ def _job_table(drawn: Columns, workload: Workload) -> Columns:
     scaled_s = duration_s * workload.work_scale / workload.speed
     jobs["cpu_s"] = scaled_s * jobs["cpu_util"] * cores / jobs["cores"]
     jobs["gpu_s"] = scaled_s * jobs["gpu_util"]
+    if workload.cpu_util is not None:
+        jobs["cpu_util"] = np.full(kind.size, float(workload.cpu_util))
+    if workload.gpu_util is not None:
+        jobs["gpu_util"] = is_gpu * float(workload.gpu_util)
     return jobs
 
 

@@ -6,7 +6,7 @@ import seaborn as sns
 from matplotlib.figure import Figure
 
 from joulie_repro.experiment.api import Details
-from joulie_repro.experiment.case import BASELINES
+from joulie_repro.experiment.baselines import BASELINES
 from joulie_repro.report.ablation import FACTORS
 from joulie_repro.report.figures import style
 from joulie_repro.report.wording import number

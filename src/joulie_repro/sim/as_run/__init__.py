@@ -1,1 +1,1 @@
-"""What Joulie's simulator and test harness did. The default model never comes here."""
+"""What Joulie's simulator and test harness did. The rest of `sim` never imports this."""

@@ -1,11 +1,12 @@
 """The equations in Joulie's simulator at v0.0.5 and v0.1.0, which differ from the printed ones.
 
-`mem`, `io` and `feed` are a job's intensities, or a node's means of them.
+`mem`, `io` and `feed` are a job's intensities, or a node's means of them. `u` is a node's CPU load
+and `f` its relative frequency, `g` is a GPU's load, and `w` the compute-bound share of its work.
 """
 
 import numpy as np
 
-from joulie_repro.arrays import Floats
+from joulie_repro.arrays import Floats, Ints
 from joulie_repro.sim.laws import Values
 
 CPU_IDLE_W = 80.0
@@ -14,6 +15,13 @@ ALPHA, BETA = 1.15, 1.35
 LOWEST_FREQUENCY = 0.375
 _KNEE = 0.5625  # the frequency below which memory-bound work slows steeply
 
+# By kind of job: how its CPU time divides into compute, memory and I/O, before its intensities.
+_CPU_BASE_SHARES = np.array(
+    [(0.20, 0.75, 0.05), (0.75, 0.20, 0.05), (0.45, 0.35, 0.20), (0.45, 0.35, 0.20)]
+)
+# By kind of job, b: the compute-bound share of its GPU time, before its intensities.
+GPU_BASE_COMPUTE_SHARE = np.array([0.0, 0.0, 0.2, 0.8])
+
 
 def cpu_watts(u: Floats, f: Floats, mem: Floats, io: Floats) -> Floats:
     """80 + 340·(u·activity)^1.15·f^1.35, whatever the node's CPU."""
@@ -21,8 +29,9 @@ def cpu_watts(u: Floats, f: Floats, mem: Floats, io: Floats) -> Floats:
     return CPU_IDLE_W + (CPU_PEAK_W - CPU_IDLE_W) * (u * activity) ** ALPHA * f**BETA
 
 
-def cpu_shares(base_shares: Floats, mem: Floats, io: Floats) -> Floats:
+def cpu_shares(kind: Ints, mem: Floats, io: Floats) -> Floats:
     """How CPU time divides into compute, memory and I/O, along the first axis."""
+    base_shares = _CPU_BASE_SHARES.T.take(kind, axis=1)
     shares = 0.55 * base_shares + 0.45 * np.array([1 - np.maximum(mem, io), mem, io])
     return np.asarray(shares / shares.sum(axis=0))
 

@@ -1,22 +1,20 @@
 """A node's load, and its mean intensities, as Joulie's simulator took them."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from joulie_repro.arrays import Floats, Ints, ratio
-from joulie_repro.kinds import GPU_BASE_COMPUTE_SHARE
+from joulie_repro.sim import ragged
 from joulie_repro.sim.as_run import laws
-from joulie_repro.sim.batch import Jobs
+from joulie_repro.sim.as_run.inputs import AsRunJobs
 from joulie_repro.sim.log import Log
-from joulie_repro.sim.record import Record
 from joulie_repro.sim.timeline import Timeline
 
 
-@dataclass(frozen=True)
-class Loads(Record):
-    """For each row of a timeline."""
+class Loads(NamedTuple):
+    """For each row of a timeline. `laws.py` explains the short names."""
 
     busy_cores: Floats
     gpu_demand: Floats
@@ -26,40 +24,55 @@ class Loads(Record):
 
 
 class Parts:
-    """The CPU parts and the GPU parts of a log's jobs, laid on a timeline."""
+    """The CPU parts and the GPU parts of a log's jobs, laid on a timeline. No job spans nodes."""
 
-    def __init__(self, jobs: Jobs, log: Log) -> None:
-        self._jobs, self._held = jobs, log.allocations
-        held = log.allocations
-        (self._cpu,) = (jobs.cpu_s[held.job] > 0).nonzero()
-        (self._gpu,) = (jobs.gpu_s[held.job] > 0).nonzero()
-        (self._seen_late,) = (held.start_s < held.seen_s).nonzero()
+    def __init__(self, jobs: AsRunJobs, log: Log) -> None:
+        self._jobs, self._held, times = jobs[log.jobs], log.allocations, log.times[log.jobs]
+        node = log.allocations.node
+        self._cpu = ragged.positions(self._jobs.cpu_s > 0)
+        self._gpu = ragged.positions(self._jobs.gpu_s > 0)
+        self._seen_late = ragged.positions(times.start_s < times.seen_s)
         self.timeline = Timeline(
             log,
-            placed=(held.node[self._seen_late], held.start_s[self._seen_late]),
-            seen=(held.node, held.seen_s),
-            cpu_end=(held.node, held.cpu_end_s),
-            gpu_end=(held.node[self._gpu], held.gpu_end_s[self._gpu]),
+            placed=(node[self._seen_late], times.start_s[self._seen_late]),
+            seen=(node, times.seen_s),
+            cpu_end=(node, times.cpu_end_s),
+            gpu_end=(node[self._gpu], times.gpu_end_s[self._gpu]),
         )
         row = self.timeline.row
-        self.freed_row = row["cpu_end"].copy()
-        self.freed_row[self._gpu] = np.maximum(row["cpu_end"][self._gpu], row["gpu_end"])
+        self._freed_row = row["cpu_end"].copy()
+        self._freed_row[self._gpu] = np.maximum(row["cpu_end"][self._gpu], row["gpu_end"])
 
     def seen_jobs(self) -> Floats:
         seen = self.timeline.row["seen"]
-        return self.timeline.total(np.ones(seen.size), seen, self.freed_row)
+        return self.timeline.total(np.ones(seen.size), seen, self._freed_row)
 
     def unseen_jobs(self) -> Floats:
         placed, seen = self.timeline.row["placed"], self.timeline.row["seen"][self._seen_late]
         return self.timeline.total(np.ones(placed.size), placed, seen)
 
-    def loads(self, add_up: Callable[[Floats, Ints, Ints], Floats]) -> Loads:
-        """Sums and weighted means. `add_up(load, begin, end)` decides which parts count."""
-        jobs, held, row = self._jobs, self._held, self.timeline.row
-        cpu_job, part_cores = held.job[self._cpu], held.cores[self._cpu]
-        gpu_job, part_gpus = held.job[self._gpu], held.gpus[self._gpu]
-        cpu_rows = row["seen"][self._cpu], row["cpu_end"][self._cpu]
-        gpu_rows = row["seen"][self._gpu], row["gpu_end"]
+    def current_loads(self) -> Loads:
+        return self._loads(self.timeline.total)
+
+    def stale_loads(self, empty: Ints) -> Loads:
+        """In these rows a node is empty. It keeps the load of the parts that ended last on it."""
+        row_count = self.timeline.node.size
+        last_freed = np.zeros(row_count, dtype=int)
+        for rows in (self.timeline.first_rows, self._freed_row):
+            last_freed[rows] = rows
+        emptied = np.maximum.accumulate(last_freed)[empty]
+
+        def ended_then(load: Floats, start: Ints, end: Ints) -> Floats:
+            return np.bincount(end, load, row_count)[emptied].astype(float)
+
+        return self._loads(ended_then)
+
+    def _loads(self, add_up: Callable[[Floats, Ints, Ints], Floats]) -> Loads:
+        """Sums and weighted means. `add_up(load, start, end)` decides which parts count."""
+        jobs, row, cpu, gpu = self._jobs, self.timeline.row, self._cpu, self._gpu
+        part_cores, part_gpus = self._held.cores[cpu], self._held.gpus[gpu]
+        cpu_rows = row["seen"][cpu], row["cpu_end"][cpu]
+        gpu_rows = row["seen"][gpu], row["gpu_end"]
 
         def by_cores(value: Floats | float) -> Floats:
             return add_up(part_cores * value, *cpu_rows)
@@ -68,14 +81,14 @@ class Parts:
             return add_up(part_gpus * value, *gpu_rows)
 
         cores, gpus = by_cores(1), by_gpus(1)
-        mem_sum = by_cores(jobs.memory_intensity[cpu_job]) + by_gpus(jobs.memory_intensity[gpu_job])
+        mem_sum = by_cores(jobs.memory_intensity[cpu]) + by_gpus(jobs.memory_intensity[gpu])
         mem = ratio(mem_sum, cores + gpus)
-        feed = ratio(by_gpus(jobs.feed_intensity[gpu_job]), gpus)
-        b = ratio(by_gpus(GPU_BASE_COMPUTE_SHARE[jobs.kind[gpu_job]]), gpus)
+        feed = ratio(by_gpus(jobs.feed_intensity[gpu]), gpus)
+        b = ratio(by_gpus(laws.GPU_BASE_COMPUTE_SHARE[jobs.kind[gpu]]), gpus)
         return Loads(
-            busy_cores=by_cores(jobs.cpu_util[cpu_job]),
-            gpu_demand=by_gpus(jobs.gpu_util[gpu_job]),
+            busy_cores=by_cores(jobs.cpu_util[cpu]),
+            gpu_demand=by_gpus(jobs.gpu_util[gpu]),
             mem=mem,
-            io=ratio(by_cores(jobs.io_intensity[cpu_job]), cores),
+            io=ratio(by_cores(jobs.io_intensity[cpu]), cores),
             w=laws.gpu_compute_share(b, mem, feed),
         )

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from joulie_repro.arrays import NONE, Ints
+from joulie_repro.arrays import Ints
+from joulie_repro.sim.ragged import EMPTY
 from joulie_repro.studies.budget.machine import Job, Machine
 
 _FEW_GAPS = 50
@@ -61,7 +62,7 @@ class Needs:
         if self._least.until_s <= self._machine.now_s:
             self._renew_lapsed()
         if not self._machine.has_room(*self._least[:3]):
-            return NONE
+            return EMPTY
         first = self._place(after + 1)
         places = np.flatnonzero(self._machine.has_room(*self._table[:3, first : self._size]))
         if not places.size:

@@ -1,0 +1,38 @@
+"""A user's jobs, from a file, a table or a function, as the source of a plan's jobs."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from joulie_repro.arrays import Columns
+from joulie_repro.kinds import KINDS
+from joulie_repro.scenario import Scenario
+from joulie_repro.workload.assume import complete
+from joulie_repro.workload.logs import LogSource, read_jobs
+
+JobsBySeed = Callable[[int], pd.DataFrame]
+
+
+@dataclass(frozen=True)
+class OwnJobs:
+    sample: pd.DataFrame  # the first seed's jobs, which are every seed's unless `by_seed` is given
+    by_seed: JobsBySeed | None
+
+    @classmethod
+    def read(cls, jobs: LogSource | JobsBySeed, first_seed: int) -> Self:
+        if callable(jobs):
+            return cls(read_jobs(jobs(first_seed)).table, jobs)
+        return cls(read_jobs(jobs).table, None)
+
+    def table(self, scenario: Scenario, seed: int) -> Columns:
+        given = read_jobs(self.by_seed(seed)).table if self.by_seed else self.sample
+        table = complete(given, scenario.assume, seed)
+        table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
+        return {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
+
+    def size(self, scenario: Scenario) -> tuple[int, int]:
+        width = np.ceil(self.sample["cores"] / max(group.cores for group in scenario.nodes))
+        return len(self.sample), int(self.sample.get("nodes", width).fillna(width).sum())

@@ -1,0 +1,142 @@
+"""Asking each run's policy for its caps, at the right times, and applying the downgrade guard."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.errors import InputError
+from joulie_repro.limits import MAX_BARRED_CALLS, MAX_BARRED_DAYS
+from joulie_repro.sim import ragged
+from joulie_repro.sim.cluster import Cluster, Profiles
+from joulie_repro.sim.observer import Observer
+from joulie_repro.sim.policies import Caps, Policy, State
+from joulie_repro.sim.timing import multiple_after, multiple_from
+
+LOWEST_CAP = 0.05
+ALWAYS_ASK = -1.0  # the `steady_up_to` of a user's policy, which may follow the time of day
+_SECONDS_PER_DAY = 86_400
+
+
+class Controller:
+    """A policy is due at time 0 and at every multiple of `queue_interval_s`."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._observer = Observer(cluster)
+        run_count = cluster.batch.run_count
+        self.next_s = np.zeros(run_count)  # when each run's policy is due
+        self._events_when_asked = np.full(run_count, -1)
+        self._barred_calls = np.zeros(run_count, dtype=int)
+
+    def decide(self) -> Iterator[Profiles]:
+        """What the nodes are to be set to, in the runs whose policy is due."""
+        cluster, batch = self._cluster, self._cluster.batch
+        due = ragged.positions(self.next_s <= cluster.instant_end_s)
+        if not due.size:
+            return
+        self.next_s[due] = np.inf
+        due = due[~cluster.has_ended(due)]
+        for number, policy in enumerate(batch.policies):
+            runs = due[batch.runs.policy[due] == number]
+            if runs.size:
+                state = self._observer.state(runs)
+                profiles = self._profiles(runs, policy, state)
+                self._refuse_barred_jobs(runs, policy, state)
+                self.next_s[runs] = self._next_due_s(profiles, state)
+                yield profiles
+
+    def _profiles(self, runs: Ints, policy: Policy, state: State) -> Profiles:
+        cpu_cap, gpu_cap, eco = ask(policy, state)
+        capped = np.where(eco, ~self._is_guarded(state), (cpu_cap < 1) | (gpu_cap < 1))
+        cpu_cap, gpu_cap = np.where(capped, cpu_cap, 1), np.where(capped, gpu_cap, 1)
+        return Profiles(runs, eco, capped, cpu_cap, gpu_cap)
+
+    def _is_guarded(self, state: State) -> Bools:
+        """The downgrade guard: an eco node is not capped while a performance job runs on it."""
+        return state.performance_jobs > 0
+
+    def _next_due_s(self, profiles: Profiles, state: State) -> Floats:
+        """The next multiple of the interval at which the answer could be different."""
+        runs, interval_s = profiles.runs, state.settings.queue_interval_s
+        next_s = multiple_after(state.now_s, interval_s)
+        is_built_in = self._cluster.batch.runs.steady_up_to[runs] != ALWAYS_ASK
+        if is_built_in.all():
+            change_s = np.maximum(self._next_event_s(runs), self._outgrown_s(profiles, state))
+            next_s = np.maximum(next_s, multiple_from(change_s, interval_s))
+        return next_s
+
+    def _next_event_s(self, runs: Ints) -> Floats:
+        """The earliest time at which a job may arrive, start or finish."""
+        cluster = self._cluster
+        events = (cluster.started_count + cluster.finished_count)[runs]
+        # After a finish or a new answer, waiting jobs may start in this very instant.
+        is_quiet = events == self._events_when_asked[runs]
+        self._events_when_asked[runs] = events
+        next_s = np.minimum(cluster.arrivals.next_s, cluster.finishes.next_s())[runs]
+        return np.where(is_quiet, next_s, 0)
+
+    def _outgrown_s(self, profiles: Profiles, state: State) -> Floats:
+        """The earliest time at which enough jobs have arrived to change the first answer."""
+        cluster, batch, runs = self._cluster, self._cluster.batch, profiles.runs
+        unfinished = state.running_performance + state.waiting_performance
+        headroom = batch.runs.steady_up_to[runs] - unfinished
+        one_too_many = cluster.arrivals.next_job[runs] + np.maximum(0, headroom)
+        will_arrive = one_too_many < batch.first_job[runs] + batch.job_count[runs]
+        outgrown_s = np.full(runs.size, np.inf)
+        outgrown_s[will_arrive] = batch.jobs.submit_s[one_too_many[will_arrive].astype(int)]
+        is_guarding = (profiles.eco & ~profiles.capped).any(axis=1)
+        return np.where(is_guarding | (headroom < 0), 0, outgrown_s)
+
+    def _refuse_barred_jobs(self, runs: Ints, policy: Policy, state: State) -> None:
+        """Stop a run in which jobs have long been waiting beside an empty cluster."""
+        cluster, batch = self._cluster, self._cluster.batch
+        is_empty = (cluster.started_count == cluster.finished_count)[runs]
+        is_barred = is_empty & (state.waiting > 0) & (cluster.arrivals.next_s[runs] == np.inf)
+        self._barred_calls[runs] = calls = np.where(is_barred, self._barred_calls[runs] + 1, 0)
+        days = (calls - 1) * state.settings.queue_interval_s * state.time_scale / _SECONDS_PER_DAY
+        for row in ragged.positions((days > MAX_BARRED_DAYS) | (calls > MAX_BARRED_CALLS)):
+            waiting = (batch.run_of_job == runs[row]) & (cluster.start_s == np.inf)
+            raise InputError(
+                f"the policy {policy.name!r} bars job {batch.jobs.number[waiting][0]}, which has "
+                f"waited beside an empty cluster for {days[row]:.3g} days; a performance job takes "
+                "no eco node, so leave enough nodes of its kind not eco"
+            )
+
+
+def ask(policy: Policy, state: State) -> tuple[Floats, Floats, Bools]:
+    """A policy's CPU caps, GPU caps and eco nodes, each checked and as `[run, node]`."""
+    name = f"the policy {policy.name!r}"
+    try:
+        caps = policy.decide(state)
+    except Exception as error:
+        raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
+    if not isinstance(caps, Caps):
+        raise InputError(f"{name} returned {type(caps).__name__}; return Caps(cpu, gpu, eco)")
+
+    shape = state.rank.shape
+    cpu, gpu, eco = (_field(caps, field, shape, name) for field in ("cpu", "gpu", "eco"))
+    for field, cap in (("cpu", cpu), ("gpu", gpu)):
+        if (impossible := cap[~((cap >= LOWEST_CAP) & (cap <= 1))]).size:
+            raise InputError(
+                f"{name} returned the {field} cap {impossible[0]:g}; "
+                f"a cap is a share of the full clock or the peak watts, from {LOWEST_CAP} to 1"
+            )
+    if (unclear := eco[(eco != 0) & (eco != 1)]).size:
+        raise InputError(f"{name} returned eco = {unclear[0]:g}; it must be True or False")
+    return cpu, gpu, eco == 1
+
+
+def _field(caps: Caps, field: str, shape: tuple[int, ...], name: str) -> Floats:
+    value = getattr(caps, field)
+    try:
+        numbers = np.asarray(value, dtype=float)
+    except (TypeError, ValueError):
+        raise InputError(f"{name} returned {field} = {value!r:.40}; give numbers") from None
+    try:
+        return np.broadcast_to(numbers, shape)
+    except ValueError:
+        raise InputError(
+            f"{name} returned {field} with the shape {numbers.shape}, which does not broadcast to "
+            f"[run, node] = {shape}; give a value for each run as values[:, None]"
+        ) from None

@@ -1,0 +1,90 @@
+"""The room that backfilling keeps for each run's oldest waiting job."""
+
+import numpy as np
+
+from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.sim import ragged, sleep
+from joulie_repro.sim.cluster import Cluster
+from joulie_repro.sim.placement import has_enough, may_run
+from joulie_repro.sim.timing import just_after
+
+
+class Reservation:
+    """Nodes for each run's oldest job, at the earliest time that the requested times allow.
+
+    A later job must end by then, or fit in the room that the oldest job will leave over. Like a
+    real scheduler, this does not foresee that a cap will slow a job.
+    """
+
+    def __init__(self, cluster: Cluster, oldest: Ints) -> None:
+        self._cluster = cluster
+        batch = cluster.batch
+        runs, width = batch.run_of_job[oldest], batch.jobs.width[oldest]
+
+        running = batch.allocations_of(cluster.finishes.running(runs))
+        job = batch.job_of_allocation[running]
+        end_s = cluster.start_s[job] + batch.jobs.requested_s[job]
+        room_s = _room_times(cluster, oldest, running, end_s)
+        start_s, reserved = _earliest_nodes(room_s, width, cluster.now_s[runs])
+        self._start_s = np.full(batch.run_count, np.inf)
+        self._start_s[runs] = just_after(start_s)
+
+        # The spare room is what will be free by then, less what the oldest job will take.
+        self._spare = cluster.free.copy()
+        ended_by_then = running[end_s <= self._start_s[batch.run_of_job[job]]]
+        cluster.count_in(self._spare, np.add, ended_by_then)
+        taken = batch.need.take(oldest.repeat(width), axis=1)
+        self._spare[:, runs.repeat(width), reserved] -= taken
+
+    def restrict(self, jobs: Ints, fits: Bools) -> Bools:
+        """The nodes on which each job would end in time, if they are enough, or else spare room."""
+        cluster, batch = self._cluster, self._cluster.batch
+        run = batch.run_of_job[jobs]
+        start_s = sleep.ready_s(cluster, run) if batch.has_sleep else cluster.now_s[run, None]
+        in_time = fits & (start_s + batch.jobs.requested_s[jobs, None] <= self._start_s[run, None])
+        need = batch.need.take(jobs, axis=1)[:, :, None]
+        in_spare_room = fits & (self._spare.take(run, axis=1) >= need).all(axis=0)
+        return np.where(has_enough(cluster, jobs, in_time)[:, None], in_time, in_spare_room)
+
+    def count_in(self, started: Ints) -> None:
+        """Take the room of the backfilled jobs that will still be running out of the spare room."""
+        cluster, batch = self._cluster, self._cluster.batch
+        end_s = cluster.start_s[started] + batch.jobs.requested_s[started]
+        outlasting = started[end_s > self._start_s[batch.run_of_job[started]]]
+        if outlasting.size:
+            cluster.count_in(self._spare, np.subtract, batch.allocations_of(outlasting))
+
+
+def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) -> Floats:
+    """`[job, node]`: when each node will have room for its run's oldest job."""
+    batch = cluster.batch
+    runs = batch.run_of_job[oldest]
+    missing = batch.need.take(oldest, axis=1)[:, :, None] - cluster.free.take(runs, axis=1)
+    lacks_room = missing.max(axis=0) > 0
+    allowed = may_run(cluster, oldest)
+    room_s = np.where(allowed & ~lacks_room, 0.0, np.inf)
+
+    # Sort the allocations that are in the way by their node's cell in `room_s`, then by their end.
+    cell = batch.cells(runs, cluster.node[running])
+    in_the_way = ragged.positions((allowed & lacks_room).take(cell))
+    order = in_the_way[ragged.order_by(cell[in_the_way], end_s[in_the_way])]
+    cell, running, end_s = cell[order], running[order], end_s[order]
+
+    # A node has room from the first end by which all that is missing there has been released.
+    released = ragged.running_totals(cluster.held.take(running, axis=1), cell)
+    enough = (released >= missing.reshape(len(missing), -1).take(cell, axis=1)).all(axis=0)
+    np.minimum.at(room_s.reshape(-1), cell[enough], end_s[enough])
+    return room_s
+
+
+def _earliest_nodes(room_s: Floats, width: Ints, now_s: Floats) -> tuple[Floats, Ints]:
+    """When each job will have `width` nodes, and which they are.
+
+    If more have room by then, it takes those that were busy longest. That leaves the nodes that
+    are free now for other jobs.
+    """
+    by_time = room_s.argsort(axis=1, kind="stable")
+    last_needed = ragged.in_rows(by_time, width - 1)
+    start_s = np.maximum(now_s, ragged.in_rows(room_s, last_needed))
+    count_by_then = (room_s <= start_s[:, None]).sum(axis=1)
+    return start_s, ragged.row_slices(by_time, count_by_then - width, width)

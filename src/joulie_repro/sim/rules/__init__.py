@@ -1,1 +1,0 @@
-"""Rules that the engine can be given. One that is absent costs nothing."""

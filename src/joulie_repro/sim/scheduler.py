@@ -1,0 +1,147 @@
+"""The steps of an instant. Each asks a rule for a decision, and has the cluster carry it out."""
+
+import numpy as np
+
+from joulie_repro.arrays import Floats, Ints
+from joulie_repro.sim import ragged
+from joulie_repro.sim.cluster import Cluster
+from joulie_repro.sim.controller import Controller
+from joulie_repro.sim.placement import place
+from joulie_repro.sim.power import Physics
+from joulie_repro.sim.queue import Line, Queue
+from joulie_repro.sim.resources import ROW
+from joulie_repro.sim.sleep import SleepRule
+
+
+class Scheduler:
+    """A clock calls these steps. Each serves all the runs of a batch, each at its own time."""
+
+    def __init__(
+        self, cluster: Cluster, physics: Physics, controller: Controller, queue: Queue
+    ) -> None:
+        self.cluster = cluster
+        self._batch = batch = cluster.batch
+        self._physics = physics
+        self._controller = controller
+        self._queue = queue
+        self._sleep_rule = SleepRule(cluster)
+        self._next_sleep_s = np.full(batch.run_count, np.inf)
+        self._holds_both_kinds = np.zeros(batch.nodes.rank.size, dtype=bool)
+        self._always_watches_finishes = batch.runs.sleeps | (batch.site.interference > 0)
+
+    def advance(self, now_s: Floats, progress_s: Floats | None = None) -> None:
+        self.cluster.advance(now_s, progress_s)
+
+    def finish_jobs(self, time_s: Floats) -> Ints:
+        """Remove and return the jobs that are done, and offer their room to the queue."""
+        batch = self._batch
+        jobs = self.cluster.finish(time_s)
+        if jobs.size:
+            nodes = self.cluster.nodes_of(jobs)
+            if batch.has_accounts:  # an account that gets cores back may afford any node again
+                nodes = batch.nodes_of(np.unique(batch.run_of_job[jobs])).ravel()
+            self._queue.offer(nodes)
+        return jobs
+
+    def apply_policies(self) -> None:
+        """Set the caps that the policies ask for, and change the speed of the jobs under them."""
+        for profiles in self._controller.decide():
+            no_longer_eco, with_new_caps = self.cluster.set_profiles(profiles)
+            self._queue.offer(no_longer_eco)
+            self._update_speeds(with_new_caps)
+
+    def admit_jobs(self, most: Floats | float = np.inf) -> Ints:
+        """Return the jobs that arrive now. They are to be passed to `start_jobs`."""
+        return self.cluster.arrive(most)
+
+    def start_jobs(self, arrived: Ints) -> Ints:
+        """Let the queue take the new jobs. Start every job that can start, and return those."""
+        started = [self._start_line(line) for line in self._queue.lines(arrived)]
+        return np.concatenate([ragged.EMPTY, *started])
+
+    def settle(self) -> None:
+        """Act on which nodes are busy, now that this instant's jobs have come and gone."""
+        if self._batch.site.interference:
+            self._update_interference()
+        if self._batch.has_sleep:
+            self._sleep_and_wake()
+
+    def next_decision_s(self) -> Floats:
+        """Each run's next instant at which there is anything to decide.
+
+        A finish is one only if something depends on it, such as a waiting job. Otherwise the job
+        is removed at the next instant, since its finish time is already known.
+        """
+        cluster = self.cluster
+        next_s = np.minimum(cluster.arrivals.next_s, self._controller.next_s)
+        if self._batch.has_sleep:
+            np.minimum(next_s, self._next_sleep_s, out=next_s)
+        watches = self._always_watches_finishes | (cluster.waiting_count() > 0)
+        if np.count_nonzero(watches):
+            np.minimum(next_s, cluster.finishes.next_s(), out=next_s, where=watches)
+        return next_s
+
+    def _start_line(self, line: Line) -> Ints:
+        """Place the jobs in rounds. Each round takes each run's next job."""
+        run = self._batch.run_of_job[line.jobs]
+        has_next = ~ragged.is_last(run)
+        turn = ragged.positions(ragged.is_first(run))  # where each run's next job is in the line
+        is_placed = np.zeros(line.jobs.size, dtype=bool)
+        while turn.size:
+            found, nodes = place(self.cluster, line.jobs[turn], line.restriction)
+            if not nodes.size:
+                break
+            turn = turn[found]  # a run stops at the first job that does not fit
+            self.cluster.occupy(line.jobs[turn], nodes)
+            is_placed[turn] = True
+            turn = turn[has_next[turn]] + 1
+
+        jobs = line.jobs[is_placed]
+        if jobs.size:
+            self._start(jobs)
+        return np.asarray(jobs)
+
+    def _start(self, jobs: Ints) -> None:
+        cluster, batch = self.cluster, self._batch
+        start_s = cluster.progress_s[batch.run_of_job[jobs]]
+        if batch.has_sleep:  # a job starts once all its nodes are awake
+            nodes = cluster.nodes_of(jobs)
+            cluster.wake(nodes)
+            awake_s = batch.over_nodes(np.maximum, cluster.awake_from_s.take(nodes), jobs)
+            start_s = np.maximum(start_s, awake_s)
+        cluster.start(jobs, start_s, *self._speeds(jobs))
+
+    def _speeds(self, jobs: Ints) -> tuple[Floats, Floats]:
+        """The speed of each job's CPU part and GPU part, which is that of its slowest node."""
+        cluster, batch = self.cluster, self._batch
+        allocations = batch.allocations_of(jobs)
+        job, node = batch.job_of_allocation[allocations], cluster.node[allocations]
+        caps = cluster.cpu_cap.take(node), cluster.gpu_cap.take(node)
+        cpu, gpu = self._physics.speeds(job, node, *caps)
+        if batch.site.interference:
+            kept = 1 - batch.site.interference * self._holds_both_kinds[node]
+            cpu, gpu = cpu * kept, gpu * kept
+        return batch.over_nodes(np.minimum, cpu, jobs), batch.over_nodes(np.minimum, gpu, jobs)
+
+    def _update_speeds(self, nodes: Ints) -> None:
+        if nodes.size and (jobs := self.cluster.running_on(nodes)).size:
+            self.cluster.change_speeds(jobs, *self._speeds(jobs))
+
+    def _update_interference(self) -> None:
+        """While a node holds jobs with GPUs and jobs without, all of its jobs are slowed."""
+        cluster = self.cluster
+        cpu_job_cores = cluster.in_use(ROW.cpu_job_cores)
+        gpu_job_cores = cluster.in_use(ROW.cores) - cpu_job_cores
+        both = ((cpu_job_cores > 0) & (gpu_job_cores > 0)).ravel()
+        changed = ragged.positions(both != self._holds_both_kinds)
+        self._holds_both_kinds = both
+        self._update_speeds(changed)
+
+    def _sleep_and_wake(self) -> None:
+        cluster, rule = self.cluster, self._sleep_rule
+        spares, sleep_s = rule.decide()
+        is_due = sleep_s <= cluster.instant_end_s[rule.runs, None]
+        cluster.wake(spares)
+        cluster.put_to_sleep(rule.nodes[is_due])
+        sleep_s[is_due] = np.inf
+        self._next_sleep_s[rule.runs] = ragged.row_minima(sleep_s)
