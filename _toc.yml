@@ -5,7 +5,7 @@ parts:
     chapters:
       - file: notebooks/savings
       - file: notebooks/seeds
-      - file: notebooks/real-gpus
+      - file: notebooks/real-hardware
       - file: notebooks/errata
       - file: notebooks/provenance
   - caption: The three reports

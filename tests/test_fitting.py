@@ -4,7 +4,7 @@ import pytest
 
 from joulie_repro import fit_gpu, fitting, load_scenario
 from joulie_repro.hardware import Gpu
-from joulie_repro.measurements import GPU_CAPS, cpu_frequencies, production_draws, read_gpu_caps
+from joulie_repro.measurements import GPU_CAPS, cpu_frequencies, gpu_caps, production_draws
 from joulie_repro.sim import measured
 
 BUILT_IN = load_scenario("h100").gpus
@@ -14,7 +14,7 @@ def test_the_default_gpu_constants():
     default = Gpu(idle_w=50, peak_w=300)
     shipped = default.model_dump(include=set(fitting.GPU_CONSTANTS))
     shipped["burst_w"] = default.burst_share * default.peak_w
-    assert shipped == pytest.approx(fitting.fit_gpu_constants(read_gpu_caps()), rel=0.01)
+    assert shipped == pytest.approx(fitting.fit_gpu_constants(gpu_caps()), rel=0.01)
 
 
 @pytest.mark.parametrize("card", fitting.MEASURED_CARDS)

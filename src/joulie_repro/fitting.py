@@ -74,12 +74,17 @@ def predict(runs: pd.DataFrame, constants: dict[str, float]) -> tuple[Floats, Fl
     return speed, energy
 
 
-def misses(runs: pd.DataFrame, speed: Floats, energy: Floats) -> pd.DataFrame:
-    """The runs with their range, and the predictions' misses in points. Too much is positive."""
+def range_of(runs: pd.DataFrame) -> pd.Categorical:
+    """Which of `RANGES` each run is in."""
     busy = runs["uncapped_w"] >= BUSY_DRAW * runs["peak_w"]
     usual = runs["cap_w"] >= USUAL_CAP * runs["peak_w"]
+    return pd.Categorical(np.select([busy & usual, busy], [USUAL, DEEP], LIGHT), RANGES)
+
+
+def misses(runs: pd.DataFrame, speed: Floats, energy: Floats) -> pd.DataFrame:
+    """The runs with their range, and the predictions' misses in points. Too much is positive."""
     return runs.assign(
-        range=pd.Categorical(np.select([busy & usual, busy], [USUAL, DEEP], LIGHT), RANGES),
+        range=range_of(runs),
         speed_miss=100 * (speed - runs["speed"]),
         energy_miss=100 * (energy - energy_of(runs)),
     )
@@ -117,7 +122,7 @@ def fit_gpu_constants(runs: pd.DataFrame, near: Gpu | None = None) -> dict[str, 
         pull = NOISE * np.log(values / start) if near else []
         return np.concatenate([predicted - observed, pull])
 
-    best = optimize.least_squares(
+    best = optimize.least_squares(  # type: ignore[operator]
         residuals, start, bounds=(low, high), x_scale=start, loss="soft_l1", f_scale=NOISE
     )
     rounded = np.clip([float(f"{value:.3g}") for value in best.x], low, high)

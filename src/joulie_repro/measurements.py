@@ -19,8 +19,8 @@ CAP_COLUMNS = ("peak_w", "uncapped_w", "cap_w", "power_w", "speed")
 _SHARES_OF_PEAK = {"uncapped_w": (0.01, 1.2), "cap_w": (0.05, 1), "power_w": (0.01, 1.2)}
 
 
-def read_gpu_caps(source: str | Path | pd.DataFrame = GPU_CAPS) -> pd.DataFrame:
-    """Runs under GPU caps, with the card's name in `gpu` and the numbers of `CAP_COLUMNS`."""
+def read_gpu_caps(source: str | Path | pd.DataFrame) -> pd.DataFrame:
+    """A user's runs under GPU caps, with the columns `gpu` and `CAP_COLUMNS`."""
     if isinstance(source, pd.DataFrame):
         return _checked(source.set_axis(pd.RangeIndex(1, len(source) + 1, name="row")))
     text = read_settings(Path(source))
@@ -28,6 +28,11 @@ def read_gpu_caps(source: str | Path | pd.DataFrame = GPU_CAPS) -> pd.DataFrame:
         return _checked(_cells(text))
     except InputError as error:
         raise InputError(f"{source}: {error}") from None
+
+
+def gpu_caps() -> pd.DataFrame:
+    """The shipped runs under GPU caps, with all their columns."""
+    return pd.read_csv(GPU_CAPS)
 
 
 def cpu_frequencies() -> pd.DataFrame:

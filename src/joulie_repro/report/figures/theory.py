@@ -1,16 +1,13 @@
-"""Figures of the derivations, and of the formula against measured GPUs."""
+"""Figures of the derivations."""
 
 from collections.abc import Mapping
 
 import numpy as np
-import pandas as pd
 from matplotlib.figure import Figure
 
 from joulie_repro.hardware import Cpu, Gpu
 from joulie_repro.report import derivations
 from joulie_repro.report.figures import style
-from joulie_repro.report.real_gpus import FIT_RANGES
-from joulie_repro.sim.laws import documented_gpu_speed
 
 
 def cap_loss(gpus: Mapping[str, Gpu], cap: float) -> Figure:
@@ -57,59 +54,5 @@ def energy_per_work(cpu: Cpu, gpu: Gpu, cap: float, s: float) -> Figure:
     right.set(xlabel="GPU utilisation g")
     for axes in (left, right):
         axes.axhline(0, color=style.GREY, linewidth=0.8)
-    style.legend_below(figure)
-    return figure
-
-
-def measured_speed(measured: pd.DataFrame, fits: pd.DataFrame, printed_gamma: float) -> Figure:
-    figure, each = style.panels(2, 2, height_in=5.4, sharex=True, sharey=True)
-    fitted = fits.set_index(["GPU", "Load", "Fitted to"])["γ"].to_dict()
-    for axes, ((gpu, load), rows) in zip(
-        each, measured.groupby(["gpu", "load"], sort=False), strict=True
-    ):
-        cap_pct = 100 * rows["cap"]
-        axes.fill_between(
-            cap_pct,
-            rows["speed_p10"],
-            rows["speed_p90"],
-            color="#DDDDDD",
-            label="10th to 90th percentile",
-        )
-        axes.plot(
-            cap_pct, rows["speed_median"], "o", color="black", label="measured median", zorder=3
-        )
-        curves = {f"printed, γ = {printed_gamma:g}": (printed_gamma, 0.0)}
-        curves |= {
-            f"fitted to {name}": (fitted[gpu, load, name], low) for name, low in FIT_RANGES.items()
-        }
-        for index, (label, (gamma, lowest)) in enumerate(curves.items()):
-            caps = np.linspace(max(lowest, rows["cap"].min()), 1, 50)
-            axes.plot(
-                100 * caps,
-                documented_gpu_speed(caps, 1, gamma),
-                label=label,
-                **style.line_style(index),
-            )
-        axes.set(
-            title=f"{gpu}, {load} jobs", xlabel="Cap (% of the highest)", ylabel="Relative speed"
-        )
-        axes.label_outer()
-    style.legend_below(figure, most_columns=3)
-    return figure
-
-
-def measured_energy(measured: pd.DataFrame) -> Figure:
-    figure, (axes,) = style.panels(height_in=3.2)
-    for index, ((gpu, load), rows) in enumerate(measured.groupby(["gpu", "load"], sort=False)):
-        change_pct = 100 * (rows["energy_ratio_median"] - 1)
-        axes.plot(
-            100 * rows["cap"],
-            change_pct,
-            label=f"{gpu}, {load}",
-            marker=style.MARKERS[index],
-            **style.line_style(index),
-        )
-    axes.axhline(0, color=style.GREY, linewidth=0.8)
-    axes.set(xlabel="Cap (% of the highest)", ylabel="Change in a job's energy (%)")
     style.legend_below(figure)
     return figure
