@@ -9,7 +9,7 @@ from typer import Argument, Option
 from joulie_repro.errors import InputError
 from joulie_repro.files import check_writable
 
-SCENARIO_HELP = "cpu-only, heterogeneous, h100, busy, saturated, or a TOML file."
+SCENARIO_HELP = "cpu-only, cpu-only-40, heterogeneous, h100, busy, saturated, or a TOML file."
 JOBS_HELP = "A job file: SWF, sacct, a Joulie trace or a job-table CSV, gzipped or not."
 SEEDS_HELP = "Seeds, like 1-3 or 4,9,20-30."
 
