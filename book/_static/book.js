@@ -14,7 +14,7 @@ addEventListener("load", () => {
 
 // On the search page: find numbers, put definitions first, and quote no folded code.
 if (typeof Search !== "undefined") {
-  // The index is split in the same way, in publish/markup.py.
+  // The index is split in the same way, in report/markup.py.
   splitQuery = (query) => query.match(/\d+(?:[.,]\d+)+|[\p{Letter}\p{Number}_]+/gu) ?? [];
 
   const { _parseQuery: parseQuery, htmlToText, makeSearchSummary } = Search;

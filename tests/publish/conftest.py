@@ -43,7 +43,7 @@ with open("ran.txt", "a") as log:
         "",
         """wide = {f"a long heading {n}": [1234.5678, None] for n in range(12)}
 show_table("runs_B", pd.DataFrame({"name": ["<b>$x$</b> ```", "=1"]} | wide), "Runs for $5 or $6.")
-figure = Figure(figsize=(7, 3))
+figure = Figure(figsize=(5, 3))
 figure.subplots().plot([0, 1])
 show_figure("line", figure, "A line.")""",
     ),

@@ -19,6 +19,7 @@ from support import ROOT
 from joulie_repro.publish import build
 
 PHONE = {"width": 375, "height": 700}
+WIDE_IMAGE = "data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' width='720' height='9'/>"
 FAULTS_ON_PAGE = r"""
 async () => {
   await window.MathJax?.startup?.promise;
@@ -51,6 +52,10 @@ async () => {
       ...(prose.textContent.match(/\$\$|\$[^$\s]*[\\^_][^$]*\$/g) ?? []),
     ],
     "unfolded code": all(".cell_input").filter((e) => e.checkVisibility()).map((e) => e.innerText),
+    // At this scale a figure's 10-point text is 8.5 pixels high.
+    "shrunken figure": all(".result-figure img").filter(
+      (e) => e.clientWidth < 0.64 * e.naturalWidth
+    ).map((e) => e.src),
     "no download": all("html").filter(
       () => all(".cell").length && !all("a[download][href$='.ipynb']").length
     ).map(() => ""),
@@ -215,6 +220,7 @@ def test_awkward_content_has_no_fault_and_bad_maths_has(browser, source):
         ('<details open><div class="cell_input">x = 1</div></details>', "unfolded code"),
         ("<script>console.error('x')</script>", "console error"),
         ("<script>absent()</script>", "console error"),
+        (f'<p class="result-figure"><img src="{WIDE_IMAGE}" width="300">', "shrunken figure"),
         ('<div class="cell"></div>', "no download"),
         ('<article style="width: 3em"><code>--eco-shares</code></article>', "broken option"),
         (

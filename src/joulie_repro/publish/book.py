@@ -19,9 +19,9 @@ from joulie_repro.publish import extension
 from joulie_repro.publish.extension import CHANGES, MANIFEST, WORK
 from joulie_repro.publish.notebook import BuildError, Notebook, tags
 from joulie_repro.publish.pages import LINES_PER_CELL
-from joulie_repro.publish.scratch import scratch_folder
 from joulie_repro.publish.sources import find_source, listed_notebooks
 from joulie_repro.publish.swap import check_room, swap_in
+from joulie_repro.scratch import scratch_folder
 
 _INDEX = "index.html"
 

@@ -1,6 +1,5 @@
 """The Sphinx extension that runs the notebooks through papermill, so that any build has results."""
 
-import hashlib
 from pathlib import Path
 from urllib.parse import quote
 
@@ -8,10 +7,11 @@ from pydantic_core import to_json
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from joulie_repro.publish import cache, markup, sources, swap
+from joulie_repro.provenance import commit, digest, input_digests, versions
+from joulie_repro.publish import cache, sources, swap
 from joulie_repro.publish.notebook import Notebook, hand_out
-from joulie_repro.publish.pages import Page
-from joulie_repro.report import changes
+from joulie_repro.publish.pages import Page, files_of
+from joulie_repro.report import changes, markup
 
 CHANGES = "book/changes"  # the page that compares a build with the published book
 MANIFEST = "manifest.json"
@@ -28,14 +28,14 @@ class _Book:
             app.connect("doctree-read", markup.unlink_absent_pages)
 
     def run_notebooks(self, app: Sphinx, *_: object) -> set[str]:
-        self.pages: dict[str, Page] = {}
         self.others_files = swap.others_files(app.outdir)
         paths = sources.listed_notebooks(app.srcdir, app.config.external_toc_path)
         notebooks = hand_out([*map(Notebook.read, paths.values())], app.config.joulie_repro_values)
-        self.versions = cache.versions()
+        self.versions = versions()
         work = Path(app.config.joulie_repro_work or app.outdir.with_name(WORK))
         outputs = cache.outputs_of(notebooks, work, self.versions)
-        self.pages = {page[0]: Page(*page) for page in zip(paths, notebooks, outputs, strict=True)}
+        self.pages = {page.docname: page for page in map(Page, paths, notebooks, outputs)}
+        self.files = files_of(self.pages.values())
         return app.env.found_docs  # new results can change the numbers that any page cites
 
     def fill_in(self, app: Sphinx, docname: str, source: list[str]) -> None:
@@ -47,39 +47,31 @@ class _Book:
     def offer_notebook(
         self, app: Sphinx, docname: str, template: str, context: dict[str, str], *_: object
     ) -> None:
-        if docname in self.pages:
-            url = quote(self.pages[docname].notebook.path.name)
-            link = f'<a href="{url}" download>Download this notebook</a>, with its outputs'
-            offer = f'</h1><p class="download">{link}</p>'
+        if page := self.pages.get(docname):
+            link = f'<a href="{quote(page.notebook.path.name)}" download>Download this notebook</a>'
+            offer = f'</h1><p class="download">{link}, with its outputs</p>'
             context["body"] = context["body"].replace("</h1>", offer, 1)
 
     def write_files(self, app: Sphinx, failure: Exception | None) -> None:
         if not failure:
-            files = {path: data for p in self.pages.values() for path, data in p.files.items()}
-            for path, data in (files | {MANIFEST: self._manifest(app)}).items():
+            for path, data in self.files.items():
                 (app.outdir / path).parent.mkdir(parents=True, exist_ok=True)
                 (app.outdir / path).write_bytes(data)
+            (app.outdir / MANIFEST).write_bytes(self._manifest(app))
         swap.record(app.outdir, swap.files_in(app.outdir) - self.others_files)
 
     def _manifest(self, app: Sphinx) -> bytes:
         notebooks = {
             page.notebook.name: {
                 "parameters": page.notebook.parameters,
-                "input_sha256": cache.input_digests(page.notebook),
-                "table_sha256": {
-                    path: hashlib.sha256(data).hexdigest()
-                    for path, data in page.files.items()
-                    if path.endswith(".csv")
-                },
+                "input_sha256": input_digests(page.notebook.parameters),
+                "table_sha256": {path: digest(app.outdir / path) for path in page.tables},
                 "answer": page.answer,
             }
             for page in self.pages.values()
         }
-        manifest = sources.commit(app.srcdir) | {
-            "only": app.config.joulie_repro_only,
-            "notebooks": notebooks,
-            "versions": self.versions,
-        }
+        build = {"only": app.config.joulie_repro_only, "notebooks": notebooks}
+        manifest = commit(app.srcdir, sources.HOME) | build | {"versions": self.versions}
         return to_json(manifest, indent=2, inf_nan_mode="strings", fallback=str)
 
 

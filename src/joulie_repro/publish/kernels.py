@@ -24,7 +24,7 @@ from rich.progress import Progress
 
 from joulie_repro.errors import InputError
 from joulie_repro.publish.notebook import BuildError, Notebook, Outputs
-from joulie_repro.publish.scratch import scratch_folder
+from joulie_repro.scratch import scratch_folder
 
 _KERNEL_OPTIONS = [
     "--HistoryManager.hist_file=:memory:",
@@ -126,10 +126,9 @@ class _Kernel(KernelManager):
             if error.ename == InputError.__name__:
                 raise InputError(f"{error.evalue} [in {self.place}]") from None
             raise BuildError(f"{self.place} failed: {error.ename}: {error.evalue}") from error
-        except DeadKernelError as error:
-            raise BuildError(f"{self.place} failed: its kernel died; is memory short?") from error
         except RuntimeError as error:
-            raise BuildError(f"{self.place} failed: {error}") from error
+            cause = "its kernel died; is memory short?" if type(error) is DeadKernelError else error
+            raise BuildError(f"{self.place} failed: {cause}") from error
         self.place = ""
         return [
             # Warnings are left out, since they hold this machine's paths.

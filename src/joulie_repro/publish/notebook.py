@@ -65,6 +65,10 @@ class Notebook:
     def parameters(self) -> dict[str, object]:
         return self.defaults | self.given
 
+    def taking(self, values: Mapping[str, object]) -> Self:
+        given = {k: _converted(values[k], v) for k, v in self.defaults.items() if k in values}
+        return replace(self, given=given)
+
     def parameterized(self) -> NotebookNode:
         """The notebook as papermill runs it, with a cell that sets the given values."""
         node: NotebookNode = load_notebook_node(document(self.cells))
@@ -111,17 +115,7 @@ def document(cells: list[NotebookNode]) -> NotebookNode:
 def hand_out(notebooks: list[Notebook], parameters: Mapping[str, object]) -> list[Notebook]:
     """Give each parameter to the notebooks that declare it."""
     refuse_unknown(parameters, {name for notebook in notebooks for name in notebook.defaults})
-    return [
-        replace(
-            notebook,
-            given={
-                name: _converted(parameters[name], default)
-                for name, default in notebook.defaults.items()
-                if name in parameters
-            },
-        )
-        for notebook in notebooks
-    ]
+    return [notebook.taking(parameters) for notebook in notebooks]
 
 
 def _converted(value: object, default: object) -> object:

@@ -8,6 +8,8 @@ import base64
 import html
 import json
 import re
+from collections import Counter
+from collections.abc import Iterable
 from typing import Any
 from urllib.parse import quote
 
@@ -19,6 +21,7 @@ from joulie_repro.publish.notebook import BuildError, Notebook, Outputs, documen
 from joulie_repro.report.page import RESULT_KEY
 
 LINES_PER_CELL = 10_000  # Sphinx reports line L of cell C as line C * LINES_PER_CELL + L
+_NAMES = {"csv": "CSV", "tex": "LaTeX", "svg": "SVG", "pdf": "PDF", "png": "PNG"}
 _ROLE = re.compile(r"\{(?:term|numref|cite|doc|ref|eq)\}`([^`<]*?)\s*(?:<[^`]*>)?`")
 
 
@@ -27,7 +30,7 @@ class Page:
 
     def __init__(self, docname: str, notebook: Notebook, outputs: Outputs) -> None:
         self.docname, self.notebook, self.outputs = docname, notebook, outputs
-        self.files: dict[str, bytes] = {}  # by path in the book
+        self.files: list[tuple[str, bytes]] = []  # each with its path in the book
         self.answer = ""  # the prose of the cells tagged `answer`
         self._cells: list[NotebookNode] = []
         self._origins: list[int] = []
@@ -39,7 +42,8 @@ class Page:
                 self._add_code(cell)
             else:
                 self._add(cell)
-        self.files[f"{docname}.ipynb"] = _for_jupyter(executed)
+        self.files.append((f"{docname}.ipynb", _for_jupyter(executed)))
+        self.tables = [path for path, _ in self.files if path.endswith(".csv")]
 
     def source(self) -> str:
         node = document(self._cells)
@@ -79,32 +83,31 @@ class Page:
 
     def _result(self, result: dict[str, Any], data: dict[str, str]) -> str:
         """Save a table or a figure as files, and return the directive that shows it."""
-        stem = f"{result['kind']}s/{self.notebook.name}-{result['name']}"
-        if result["kind"] == "table":
-            urls = {
-                "CSV": self._save(f"{stem}.csv", data["text/csv"].encode()),
-                "LaTeX": self._save(f"{stem}.tex", data["text/latex"].encode()),
-            }
+        kind, name = result["kind"], result["name"]
+        stem = f"{kind}s/{self.notebook.name}-{name}"
+        url = "../" * self.docname.count("/") + quote(stem)
+        if kind == "table":
+            forms = {"csv": data["text/csv"].encode(), "tex": data["text/latex"].encode()}
             markup = result["html"]
         else:
-            urls = {
-                "SVG": self._save(f"{stem}.svg", data["image/svg+xml"].encode()),
-                "PDF": self._save(f"{stem}.pdf", base64.b64decode(result["pdf"])),
-                "PNG": self._save(f"{stem}.png", base64.b64decode(data["image/png"])),
-            }
+            pdf, png = map(base64.b64decode, (result["pdf"], data["image/png"]))
+            forms = {"svg": data["image/svg+xml"].encode(), "pdf": pdf, "png": png}
             alt = html.escape(result["caption"])
-            markup = f'<img src="{urls["SVG"]}" alt="{alt}" width="{result["width"]}">'
-        links = " · ".join(f'<a href="{url}" download>{form}</a>' for form, url in urls.items())
-        label = f"{self.notebook.name}-{result['kind']}-{result['name']}"
-        links = f'<p class="download">Download as {links}</p>'
-        content = json.dumps([result["kind"], label, result["caption"], markup, links])
-        return f"```{{result}}\n{content}\n```"
+            markup = f'<img src="{url}.svg" alt="{alt}" width="{result["width"]}">'
+        self.files += [(f"{stem}.{form}", content) for form, content in forms.items()]
+        links = " · ".join(f'<a href="{url}.{form}" download>{_NAMES[form]}</a>' for form in forms)
+        offer = f'<p class="download">Download as {links}</p>'
+        content = [kind, f"{self.notebook.name}-{kind}-{name}", result["caption"], markup, offer]
+        return f"```{{result}}\n{json.dumps(content)}\n```"
 
-    def _save(self, path: str, content: bytes) -> str:
-        if path.lower() in map(str.lower, self.files):
-            raise BuildError(f"{self.notebook.place(self._number)} makes {path} a second time")
-        self.files[path] = content
-        return "../" * self.docname.count("/") + quote(path)
+
+def files_of(pages: Iterable[Page]) -> dict[str, bytes]:
+    """The files of all pages. No two may have the same name, in any case."""
+    files = [file for page in pages for file in page.files]
+    for path, count in Counter(path.lower() for path, _ in files).items():
+        if count > 1:
+            raise BuildError(f"the notebooks make {path} a second time; rename one of the results")
+    return dict(files)
 
 
 def _for_jupyter(executed: NotebookNode) -> bytes:

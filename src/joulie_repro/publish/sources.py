@@ -1,9 +1,7 @@
 """The book's sources: where they are, which notebooks they list, and copies of them."""
 
-import json
 import shutil
-import subprocess
-from importlib import metadata
+from collections import Counter
 from pathlib import Path
 
 import yaml
@@ -36,23 +34,10 @@ def listed_notebooks(source: Path, toc: str = "_toc.yml") -> dict[str, Path]:
         raise InputError(f"cannot read {contents}: {' '.join(str(error).split())}") from None
     names = (name.removesuffix(".ipynb") for name in [pages.root.docname, *pages])
     paths = {name: path for name in names if (path := source / f"{name}.ipynb").is_file()}
-    stems: dict[str, Path] = {}
-    for path in paths.values():
-        if stems.setdefault(path.stem, path) != path:
-            raise InputError(f"{stems[path.stem]} and {path} have the same name; rename one")
+    for stem, count in Counter(path.stem for path in paths.values()).items():
+        if count > 1:
+            raise InputError(f"{contents} lists two notebooks named {stem}; rename one")
     return paths
-
-
-def commit(source: Path) -> dict[str, object]:
-    """The commit of the clone that holds the sources or the package, or that pip installed."""
-    for clone in (source, HOME):
-        if (clone / ".git").exists() and shutil.which("git"):
-            command = ["git", "describe", "--always", "--abbrev=64", "--exclude=*", "--dirty"]
-            described = subprocess.run(command, cwd=clone, capture_output=True, text=True).stdout
-            name, _, edited = described.strip().partition("-")
-            return {"commit": name or None, "uncommitted_changes": bool(edited)}
-    origin = json.loads(metadata.distribution("joulie-repro").read_text("direct_url.json") or "{}")
-    return {"commit": origin.get("vcs_info", {}).get("commit_id"), "uncommitted_changes": None}
 
 
 def copy_sources(destination: str | Path, *, source: str | Path | None = None) -> Path:
