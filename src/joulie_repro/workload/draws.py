@@ -69,7 +69,7 @@ class Draws:
         """Integers under n, and where their draws end. These are too rare to tabulate."""
         while True:
             w = self._outputs[at] >> 32
-            biased = w >= 2**31 - 2**31 % n
+            biased = w >= 2**31 - 2**31 % n.astype(np.int64)
             if not biased.any():
                 return w % n, self._following[at]
             at = np.where(biased, self._following[at], at)

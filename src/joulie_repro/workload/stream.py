@@ -63,7 +63,7 @@ def _mask() -> Words:
     history = _fill(1, shifts=(20, 10, 0))[_HISTORY_ORDER]
     advanced = np.correlate(_extend(history, LONG_LAG - 1), _jump_weights(_MASK_STEPS))
     mask = np.empty(LONG_LAG, dtype=np.uint64)
-    mask[(_HISTORY_ORDER - _MASK_STEPS) % LONG_LAG] = advanced
+    mask[(_HISTORY_ORDER - _MASK_STEPS % LONG_LAG) % LONG_LAG] = advanced
     return mask
 
 
