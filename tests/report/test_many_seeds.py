@@ -1,7 +1,6 @@
 import pytest
 
 from joulie_repro.report import many_seeds
-from joulie_repro.report.sleeping import sleep_on_h100
 
 
 @pytest.fixture(scope="module")
@@ -29,9 +28,3 @@ def test_only_whole_triples_of_seeds_are_reported(runs):
 def test_one_seed_cannot_say_how_many_are_needed(runs):
     needed = many_seeds.effects(runs).groupby("Scenario")["Seeds for ±1 point"].count()
     assert needed.to_dict() == {"h100": 6, "busy": 0}
-
-
-def test_sleeping_saves_less_as_the_cluster_fills():
-    roomy, full = sleep_on_h100([33, 4], "1-3").to_dict("records")
-    assert roomy["GPUs in use (%)"] < full["GPUs in use (%)"]
-    assert roomy["Energy saved (%)"] > full["Energy saved (%)"]

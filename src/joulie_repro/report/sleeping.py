@@ -1,39 +1,49 @@
-"""Baseline D against A, as the cluster fills."""
+"""Sleep against capping on the `h100` cluster, as it fills and as nodes sleep less deeply."""
 
 from collections.abc import Sequence
 
 import pandas as pd
 
 from joulie_repro.experiment.api import simulate
-from joulie_repro.report.effects import compare
+from joulie_repro.report.effects import compare, saving_of
+from joulie_repro.report.wording import with_interval
 from joulie_repro.settings import Seeds, Settings
 
-_GPU_NODES = "nodes.h100-nvl.count"
+GPU_NODES, ASLEEP_W = "nodes.h100-nvl.count", "sleep.asleep_w"
+OPTIONS = {"D": "D: sleep", "E": "E: caps", "E+D": "E+D: both"}
 
 
 def sleep_on_h100(
-    gpu_nodes: Sequence[int], seeds: Seeds, settings: Settings = None
+    key: str, values: Sequence[float], seeds: Seeds, settings: Settings = None
 ) -> pd.DataFrame:
-    """The same jobs on ever fewer GPU nodes, under `power-limit`. Waits are in real seconds."""
+    """What `compare` gives for A and the `OPTIONS`, indexed by baseline and by a key's values.
+
+    It adds `saved`, an estimate of the energy saved, and the waits in real minutes.
+    """
     runs = simulate(
         "h100",
-        model="power-limit",
+        model="measured",
         seeds=seeds,
-        baselines="A,D",
+        baselines=["A", *OPTIONS],
         settings=settings,
-        sweep={_GPU_NODES: gpu_nodes},
+        sweep={key: values},
     )
-    changes = compare(runs).set_index(_GPU_NODES).rename_axis("GPU nodes")
-    a, d = (changes[changes["baseline"] == name] for name in "AD")
-    columns = {
-        "GPUs in use (%)": 100 * a["gpu_utilisation"],
-        "Energy saved (%)": -d["energy_change_pct"],
-        "95% low": -d["energy_change_high"],
-        "95% high": -d["energy_change_low"],
-        "Makespan (%)": d["wall_change_pct"],
-        "Mean wait, A (s)": a["mean_wait_s"] * a["time_scale"],
-        "Mean wait, D (s)": d["mean_wait_s"] * d["time_scale"],
-        "95th pct. wait, A (s)": a["p95_wait_s"] * a["time_scale"],
-        "95th pct. wait, D (s)": d["p95_wait_s"] * d["time_scale"],
-    }
-    return pd.DataFrame(columns).reset_index()
+    table = compare(runs).set_index(["baseline", key])
+    return table.assign(
+        saved=pd.Series([saving_of(row) for _, row in table.iterrows()], table.index),
+        mean_wait_min=table["mean_wait_s"] * table["time_scale"] / 60,
+        p95_wait_min=table["p95_wait_s"] * table["time_scale"] / 60,
+    )
+
+
+def saving_table(table: pd.DataFrame, header: str) -> pd.DataFrame:
+    """The energy saved, with a row for each swept value under `header`."""
+    saved = {f"{name} (%)": table["saved"][key].map(with_interval) for key, name in OPTIONS.items()}
+    return pd.DataFrame(saved).rename_axis(header).reset_index()
+
+
+def wait_table(by_size: pd.DataFrame) -> pd.DataFrame:
+    columns = {"GPUs in use (%)": 100 * by_size["gpu_utilisation"]["A"]}
+    columns |= {f"Mean, {key}": by_size["mean_wait_min"][key] for key in ("A", *OPTIONS)}
+    columns |= {f"95th percentile, {key}": by_size["p95_wait_min"][key] for key in "AD"}
+    return pd.DataFrame(columns).rename_axis("GPU nodes").reset_index()

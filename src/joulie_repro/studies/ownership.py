@@ -8,13 +8,14 @@ import pandas as pd
 
 from joulie_repro.errors import InputError
 from joulie_repro.experiment.api import simulate_in_detail
-from joulie_repro.kinds import CPU_SENSITIVITY, KINDS
-from joulie_repro.report.statistics import mean_estimate
+from joulie_repro.kinds import KINDS
+from joulie_repro.report.statistics import Estimate, change_estimate, mean_estimate
+from joulie_repro.report.wording import with_interval
 from joulie_repro.scenario import Scenario
 from joulie_repro.settings import Seeds, load_scenario
-from joulie_repro.sim.laws import cpu_speed
 
 OWNERS = ("old", "new")
+UNITS = {"cores": "cores", "ppu": "PPUs"}
 # The examples of Slurm's documentation.
 EXAMPLE_JOBS = pd.DataFrame(
     [(1, 60, 0), (16, 1, 0), (16, 60, 0), (1, 8, 1)], columns=["cores", "memory_gib", "gpus"]
@@ -41,11 +42,13 @@ def shared_cluster(new_ppu: float) -> Scenario:
 def work_received(cluster: Scenario, seeds: Seeds) -> pd.DataFrame:
     """The work rate of each owner while both have a backlog, under a limit of what each bought.
 
-    Work is counted in old cores: a job's cores times the speed of the node that it runs on.
+    Work is a job's cores times the speed of its node, in percent of what the owner's nodes can do.
+    The table has a row per seed, and a column per unit of the limit and owner.
     """
-    rows = []
+    by_unit = {}
+    own = {group.name: group.count * group.cores * group.speed for group in cluster.nodes}
     speed = {group.name: group.speed for group in cluster.nodes}
-    for unit in ("cores", "ppu"):
+    for unit in UNITS:
         bought = {
             group.name: group.count * group.cores * (group.core_ppu if unit == "ppu" else 1)
             for group in cluster.nodes
@@ -60,8 +63,24 @@ def work_received(cluster: Scenario, seeds: Seeds) -> pd.DataFrame:
         in_window_s = (held["end_s"].clip(upper=window_s) - held["start_s"]).clip(lower=0)
         held["rate"] = held["cores"] * held["group"].map(speed) * in_window_s / window_s
         rates = held.pivot_table(index="seed", columns="owner", values="rate", aggfunc="sum")
-        rows += [(unit, owner, bought[owner], *mean_estimate(rates[owner])) for owner in OWNERS]
-    return pd.DataFrame(rows, columns=["unit", "owner", "limit", "work", "low", "high"])
+        by_unit[unit] = 100 * rates / pd.Series(own)
+    return pd.concat(by_unit, axis=1)
+
+
+def advantage(received: pd.DataFrame, unit: str) -> Estimate:
+    """By how many percent the owner of the old nodes does better than the other."""
+    return change_estimate(received[unit, "old"], received[unit, "new"])
+
+
+def work_table(received: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"Limit in": name}
+        | {
+            f"Owner of the {owner} nodes (%)": with_interval(mean_estimate(received[unit, owner]))
+            for owner in OWNERS
+        }
+        for unit, name in UNITS.items()
+    )
 
 
 def price_of_work(cluster: Scenario) -> pd.DataFrame:
@@ -70,8 +89,8 @@ def price_of_work(cluster: Scenario) -> pd.DataFrame:
         {
             "Nodes": group.name,
             "Hours taken": 1 / group.speed,
-            "Billed at CPU=1": 1 / group.speed,
-            "Billed at CPU=PPU": group.core_ppu / group.speed,
+            "Billed by cores": 1 / group.speed,
+            "Billed by PPUs": group.core_ppu / group.speed,
         }
         for group in cluster.nodes
     )
@@ -79,8 +98,15 @@ def price_of_work(cluster: Scenario) -> pd.DataFrame:
 
 def eco_weights(caps: Sequence[float]) -> pd.DataFrame:
     """The CPU weight at which a job pays as much on an eco node as elsewhere: its speed there."""
-    weights = {f"Cap {cap:.0%}": cpu_speed(cap, CPU_SENSITIVITY) for cap in caps}
-    return pd.DataFrame({"Kind": KINDS} | weights)
+    jobs = pd.DataFrame({"submit_s": 0, "cores": 1, "cpu_s": 3600, "kind": KINDS})
+    weights = {}
+    for cap in caps:
+        settings = {"policy.cpu_eco_cap": cap}
+        ran = simulate_in_detail(
+            shared_cluster(1), jobs=jobs, seeds=1, baselines="E", settings=settings
+        ).jobs
+        weights[f"Cap {cap:.0%}"] = jobs["cpu_s"] / ran.sort_values("job")["end_s"].to_numpy()
+    return pd.DataFrame({"Kind of job": KINDS} | weights)
 
 
 def _backlog(seed: int) -> pd.DataFrame:

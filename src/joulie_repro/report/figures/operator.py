@@ -83,27 +83,6 @@ def where_capping_pays(result: WhatIf) -> Figure:
     return figure
 
 
-def sleep_against_load(table: pd.DataFrame) -> Figure:
-    figure, (left, right) = style.panels(2)
-    in_use = table["GPUs in use (%)"]
-    left.fill_between(in_use, table["95% low"], table["95% high"], color=style.PURPLE, alpha=0.25)
-    left.plot(in_use, table["Energy saved (%)"], **style.point_style("D"))
-    left.set(ylabel="Energy saved against A (%)")
-    left.axhline(0, color=style.GREY, linewidth=0.8)
-    for baseline, dash in (("A", "-"), ("D", "--")):
-        right.plot(
-            in_use,
-            table[f"Mean wait, {baseline} (s)"] / 60,
-            linestyle=dash,
-            **style.point_style(baseline),
-        )
-    right.set(ylabel="Mean wait (real minutes)")
-    for axes in (left, right):
-        axes.set(xlabel="GPUs in use under A (%)", xlim=0)
-    style.legend_below(figure)
-    return figure
-
-
 def _with_part(table: pd.DataFrame) -> pd.DataFrame:
     cpu, gpu, both = _CAPPED_PARTS
     part = (
