@@ -26,7 +26,8 @@ class Admission:
         self.pools = Pools(case.scenario.nodes, case.criteria())
         self.account_limits = np.array(case.scenario.accounts.by_position)
         self._every_node = np.ones(case.scenario.node_count, dtype=bool)
-        self._costs = np.unique(case.nodes.cost_per_core)
+        costs = case.nodes.cost_per_core
+        self._nodes_by_cost = [(cost, costs <= cost) for cost in np.unique(costs)]
         self._empty_nodes: dict[bytes, EmptyNodes] = {}
 
     def to_cluster(self, table: Columns) -> Jobs:
@@ -51,6 +52,8 @@ class Admission:
         if partition.all() or not partition.any():
             return jobs
         too_wide = jobs.performance & ~self._can_start(jobs, partition)
+        if not too_wide.any():
+            return jobs
         is_assumed = _optional(table, "performance_assumed", False)
         # A user's policy may open more nodes later. If it never does, the engine says so.
         if baseline.is_built_in and (stated := ragged.positions(too_wide & ~is_assumed)).size:
@@ -101,7 +104,7 @@ class Admission:
 
     def _widen(self, jobs: Jobs, rows: Ints) -> None:
         """Give these jobs the fewest nodes of their pool that hold them."""
-        for pool, nodes in enumerate(self.pools.nodes()):
+        for pool, nodes in enumerate(self.pools.nodes):
             its = rows[jobs.pool[rows] == pool]
             jobs.width[its] = self._empty(nodes).fewest(jobs.demand[:, its]).clip(min=1)
         jobs.demand[ROW.slots] = jobs.width
@@ -110,13 +113,11 @@ class Admission:
         """Whether each job fits the open nodes of its pool, at a cost that its account can pay."""
         can_start = np.zeros(jobs.width.size, dtype=bool)
         limit = self.account_limits[jobs.account] if within_limits else np.inf
-        for cost in self._costs:
-            can_pay = jobs.demand[CORES] / UNITS_PER_CORE * cost <= limit + 1e-9
-            usable = open_nodes & (self._case.nodes.cost_per_core <= cost)
-            for pool, nodes in enumerate(self.pools.nodes()):
-                rows = ragged.positions(can_pay & (jobs.pool == pool))
-                demand = jobs.demand.take(rows, axis=1)
-                can_start[rows] |= self._empty(usable & nodes).can_hold(demand, jobs.width[rows])
+        for cost, no_dearer in self._nodes_by_cost:
+            can_pay = jobs.demand[CORES] * (cost / UNITS_PER_CORE) <= limit + 1e-9
+            for pool, nodes in enumerate(self.pools.nodes):
+                fits = self._empty(open_nodes & no_dearer & nodes).can_hold(jobs.demand, jobs.width)
+                can_start |= fits & can_pay & (jobs.pool == pool)
         return can_start
 
     def _empty(self, nodes: Bools) -> EmptyNodes:

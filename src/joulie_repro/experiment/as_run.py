@@ -16,7 +16,7 @@ from joulie_repro.scenario import Sharing
 from joulie_repro.sim import ragged
 from joulie_repro.sim.as_run import laws
 from joulie_repro.sim.as_run.control_loop import ControlLoop
-from joulie_repro.sim.as_run.harness import AsRunController, FewestCoresFirst
+from joulie_repro.sim.as_run.harness import AsRunController, fewest_cores_first
 from joulie_repro.sim.as_run.inputs import Artefacts, AsRunJobs, AsRunNodes
 from joulie_repro.sim.as_run.physics import AsRunPhysics
 from joulie_repro.sim.batch import Jobs, Nodes
@@ -34,7 +34,7 @@ class AsRunCase(Case):
         loop = ControlLoop(keys.tick_s, keys.api_calls_per_s) if keys.tick_s else None
         return Engine(
             physics=partial(AsRunPhysics, artefacts=artefacts),
-            queue=FewestCoresFirst,
+            queue=fewest_cores_first,
             controller=partial(AsRunController, artefacts=artefacts),
             clock=loop or run_exact_clock,
             tail_s=keys.tail_s,

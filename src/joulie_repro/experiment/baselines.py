@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 from joulie_repro.errors import InputError, suggest
+from joulie_repro.experiment.own_policy import CheckedPolicy
 from joulie_repro.sim import policies
 from joulie_repro.sim.policies import Caps, Policy, State
 
@@ -71,4 +72,4 @@ def _own_policies(own: Policies) -> dict[str, Policy]:
                 f"a policy cannot be named {name!r}; give it a name other than "
                 f"{', '.join(_BUILT_IN)}, with no comma and no +D"
             )
-    return {name: Policy(name, function) for name, function in own.items()}
+    return {name: Policy(name, CheckedPolicy(name, function)) for name, function in own.items()}

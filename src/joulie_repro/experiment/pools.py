@@ -24,7 +24,9 @@ class Pools:
 
     def __init__(self, groups: Sequence[NodeGroup], criteria: Sequence[Criterion]) -> None:
         self._groups, self._criteria = groups, criteria
-        self._number_of = {(True,) * len(groups): 0}  # by whether each node group is in the pool
+        self.nodes: list[Bools] = []  # for each pool, whether each node is in it
+        self._number_of: dict[tuple[bool, ...], int] = {}  # by whether each node group is
+        self._number(criteria=[], wishes=())
 
     def of_jobs(self, table: Columns) -> Ints:
         wishes = {c: asked for c in self._criteria if len(asked := c.wishes(table))}
@@ -35,15 +37,13 @@ class Pools:
         pool_of = {job: self._number(list(wishes), job) for job in dict.fromkeys(by_job)}
         return np.array([pool_of[job] for job in by_job])
 
-    def nodes(self) -> Bools:
-        """`[pool, node]`: the nodes of each pool so far."""
-        counts = [group.count for group in self._groups]
-        return np.array(list(self._number_of)).repeat(counts, axis=1)
-
     def _number(self, criteria: list[Criterion], wishes: tuple[str, ...]) -> int:
         asked = [(c, wish) for c, wish in zip(criteria, wishes, strict=True) if wish]
         members = tuple(all(c.accepts(group, wish) for c, wish in asked) for group in self._groups)
-        return self._number_of.setdefault(members, len(self._number_of))
+        if members not in self._number_of:
+            self._number_of[members] = len(self.nodes)
+            self.nodes.append(np.repeat(members, [group.count for group in self._groups]))
+        return self._number_of[members]
 
 
 def slurm_criteria(groups: Sequence[NodeGroup]) -> list[Criterion]:

@@ -67,7 +67,7 @@ class Task:
         jobs = list(self._jobs(admission))
         site = Site(
             group_names=[group.name for group in scenario.nodes],
-            pools=admission.pools.nodes(),
+            pools=np.array(admission.pools.nodes),
             account_limits=admission.account_limits,
             interference=scenario.sharing.interference,
             time_scale=scenario.time_scale,

@@ -51,6 +51,11 @@ class Cluster:
         self.capacity = batch.nodes.capacity[batch.scarce].reshape(-1, *shape)
         self.free = self.capacity.copy()  # [scarce resource, run, node]
         self.eco, self.capped = np.zeros((2, *shape), dtype=bool)
+        # [whether the job avoids eco nodes, its pool, run, node]: where a job may run
+        self._open = np.tile(batch.site.pools[:, None, :], (2, 1, batch.run_count, 1))
+        self._open_row = np.ravel_multi_index(
+            (batch.avoids_eco, batch.jobs.pool, batch.run_of_job), self._open.shape[:-1]
+        )
         self.cpu_cap, self.gpu_cap = np.ones((2, *shape))
         self.cap_label = np.zeros(shape, dtype=int)  # equal on the nodes that have the same caps
         self.awake_from_s = np.zeros(shape)  # infinite while a node is asleep
@@ -69,6 +74,10 @@ class Cluster:
 
     def has_started(self, jobs: Ints) -> Bools:
         return np.asarray(self.start_s[jobs] < np.inf)
+
+    def open_to(self, jobs: Ints) -> Bools:
+        """`[job, node]`: the nodes of each job's pool, less the eco ones for a performance job."""
+        return self._open.reshape(-1, self.batch.nodes_per_run).take(self._open_row[jobs], axis=0)
 
     def has_ended(self, runs: Ints) -> Bools:
         """Whether each run's last job ended before this instant."""
@@ -167,6 +176,8 @@ class Cluster:
         changes = (new.cpu_cap != self.cpu_cap[runs]) | (new.gpu_cap != self.gpu_cap[runs])
         changed = nodes[changes | (new.capped != self.capped[runs])]
         self.eco[runs] = new.eco
+        _, open_to_performance_jobs = self._open
+        open_to_performance_jobs[:, runs] = self.batch.site.pools[:, None, :] & ~new.eco
         if changed.size:
             self.capped[runs] = new.capped
             self.cpu_cap[runs], self.gpu_cap[runs] = new.cpu_cap, new.gpu_cap

@@ -10,10 +10,9 @@ from joulie_repro.limits import MAX_BARRED_CALLS, MAX_BARRED_DAYS
 from joulie_repro.sim import ragged
 from joulie_repro.sim.cluster import Cluster, Profiles
 from joulie_repro.sim.observer import Observer
-from joulie_repro.sim.policies import Caps, Policy, State
+from joulie_repro.sim.policies import Policy, State
 from joulie_repro.sim.timing import multiple_after, multiple_from
 
-LOWEST_CAP = 0.05
 ALWAYS_ASK = -1.0  # the `steady_up_to` of a user's policy, which may follow the time of day
 _SECONDS_PER_DAY = 86_400
 
@@ -42,8 +41,7 @@ class Controller:
             if runs.size:
                 state = self._observer.state(runs)
                 profiles = self._profiles(runs, policy, state)
-                self._refuse_barred_jobs(runs, policy, state)
-                self.next_s[runs] = self._next_due_s(profiles, state)
+                self.next_s[runs] = self._next_due_s(policy, profiles, state)
                 yield profiles
 
     def _profiles(self, runs: Ints, policy: Policy, state: State) -> Profiles:
@@ -56,15 +54,16 @@ class Controller:
         """The downgrade guard: an eco node is not capped while a performance job runs on it."""
         return state.performance_jobs > 0
 
-    def _next_due_s(self, profiles: Profiles, state: State) -> Floats:
+    def _next_due_s(self, policy: Policy, profiles: Profiles, state: State) -> Floats:
         """The next multiple of the interval at which the answer could be different."""
         runs, interval_s = profiles.runs, state.settings.queue_interval_s
         next_s = multiple_after(state.now_s, interval_s)
-        is_built_in = self._cluster.batch.runs.steady_up_to[runs] != ALWAYS_ASK
-        if is_built_in.all():
-            change_s = np.maximum(self._next_event_s(runs), self._outgrown_s(profiles, state))
-            next_s = np.maximum(next_s, multiple_from(change_s, interval_s))
-        return next_s
+        if self._cluster.batch.runs.steady_up_to[runs[0]] == ALWAYS_ASK:
+            self._refuse_barred_jobs(runs, policy, state)
+            return next_s
+        # A built-in policy looks only at the performance jobs, so some calls can be left out.
+        change_s = np.maximum(self._next_event_s(runs), self._outgrown_s(profiles, state))
+        return np.maximum(next_s, multiple_from(change_s, interval_s))
 
     def _next_event_s(self, runs: Ints) -> Floats:
         """The earliest time at which a job may arrive, start or finish."""
@@ -105,38 +104,10 @@ class Controller:
 
 
 def ask(policy: Policy, state: State) -> tuple[Floats, Floats, Bools]:
-    """A policy's CPU caps, GPU caps and eco nodes, each checked and as `[run, node]`."""
-    name = f"the policy {policy.name!r}"
-    try:
-        caps = policy.decide(state)
-    except Exception as error:
-        raise InputError(f"{name} raised {type(error).__name__}: {error}") from error
-    if not isinstance(caps, Caps):
-        raise InputError(f"{name} returned {type(caps).__name__}; return Caps(cpu, gpu, eco)")
-
-    shape = state.rank.shape
-    cpu, gpu, eco = (_field(caps, field, shape, name) for field in ("cpu", "gpu", "eco"))
-    for field, cap in (("cpu", cpu), ("gpu", gpu)):
-        if (impossible := cap[~((cap >= LOWEST_CAP) & (cap <= 1))]).size:
-            raise InputError(
-                f"{name} returned the {field} cap {impossible[0]:g}; "
-                f"a cap is a share of the full clock or the peak watts, from {LOWEST_CAP} to 1"
-            )
-    if (unclear := eco[(eco != 0) & (eco != 1)]).size:
-        raise InputError(f"{name} returned eco = {unclear[0]:g}; it must be True or False")
-    return cpu, gpu, eco == 1
-
-
-def _field(caps: Caps, field: str, shape: tuple[int, ...], name: str) -> Floats:
-    value = getattr(caps, field)
-    try:
-        numbers = np.asarray(value, dtype=float)
-    except (TypeError, ValueError):
-        raise InputError(f"{name} returned {field} = {value!r:.40}; give numbers") from None
-    try:
-        return np.broadcast_to(numbers, shape)
-    except ValueError:
-        raise InputError(
-            f"{name} returned {field} with the shape {numbers.shape}, which does not broadcast to "
-            f"[run, node] = {shape}; give a value for each run as values[:, None]"
-        ) from None
+    """A policy's CPU caps, GPU caps and eco nodes, each as `[run, node]`."""
+    caps, shape = policy.decide(state), state.rank.shape
+    return (
+        np.full(shape, caps.cpu, float),
+        np.full(shape, caps.gpu, float),
+        np.full(shape, caps.eco),
+    )

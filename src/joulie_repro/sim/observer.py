@@ -1,7 +1,6 @@
 """Describing the cluster to a policy."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -18,26 +17,24 @@ def state_of_empty_cluster(
 ) -> State:
     """The state of one run at time 0."""
     no_jobs, on_no_node = np.zeros(1, dtype=int), np.zeros((1, nodes.rank.size), dtype=int)
-    return _read_only(
-        State(
-            now_s=np.zeros(1),
-            waiting=no_jobs,
-            waiting_performance=no_jobs,
-            running_performance=no_jobs,
-            rank=nodes.rank[None],
-            group=np.array(group_names)[nodes.group][None],
-            free_cores=nodes.cores[None],
-            free_gpus=nodes.gpus[None],
-            held_cores=on_no_node.astype(float),
-            held_gpus=on_no_node.astype(float),
-            jobs=on_no_node,
-            performance_jobs=on_no_node,
-            gpu_peak_w=nodes.gpu.peak_w[None],
-            settings=settings[:],
-            node_count=nodes.rank.size,
-            family_count=np.unique(nodes.family).size,
-            time_scale=time_scale,
-        )
+    return State(
+        now_s=np.zeros(1),
+        waiting=no_jobs,
+        waiting_performance=no_jobs,
+        running_performance=no_jobs,
+        rank=nodes.rank[None],
+        group=np.array(group_names, dtype=object)[nodes.group][None],
+        free_cores=nodes.cores[None],
+        free_gpus=nodes.gpus[None],
+        held_cores=on_no_node.astype(float),
+        held_gpus=on_no_node.astype(float),
+        jobs=on_no_node,
+        performance_jobs=on_no_node,
+        gpu_peak_w=nodes.gpu.peak_w[None],
+        settings=settings[:],
+        node_count=nodes.rank.size,
+        family_count=np.unique(nodes.family).size,
+        time_scale=time_scale,
     )
 
 
@@ -66,14 +63,13 @@ class Observer:
         held_cores = by_node(cell, cluster.held[CORES, allocations]) / UNITS_PER_CORE
         held_gpus = by_node(cell, self._held_gpus[allocations]) / UNITS_PER_GPU
         running_performance = batch.run_of_job[running[batch.avoids_eco[running]]]
-        state = replace(
-            empty,
+        return State(
             now_s=cluster.now_s[runs],
             waiting=cluster.waiting_count()[runs],
             waiting_performance=self._arrived_performance(runs) - cluster.started_performance[runs],
             running_performance=np.bincount(running_performance, minlength=batch.run_count)[runs],
             rank=batch.nodes.rank[nodes],
-            group=np.broadcast_to(empty.group, nodes.shape),
+            group=empty.group.repeat(runs.size, axis=0),
             free_cores=empty.free_cores - held_cores,
             free_gpus=empty.free_gpus - held_gpus,
             held_cores=held_cores,
@@ -82,8 +78,10 @@ class Observer:
             performance_jobs=by_node(cell[is_performance]),
             gpu_peak_w=batch.nodes.gpu.peak_w[nodes],
             settings=batch.runs.settings[runs],
+            node_count=empty.node_count,
+            family_count=empty.family_count,
+            time_scale=empty.time_scale,
         )
-        return _read_only(state)
 
     def _arrived_performance(self, runs: Ints) -> Ints:
         before, batch = self._performance_jobs.searchsorted, self._cluster.batch
@@ -96,10 +94,3 @@ class Observer:
     @cached_property
     def _held_gpus(self) -> Ints:
         return self._cluster.batch.held(GPUS).astype(int)
-
-
-def _read_only(state: State) -> State:
-    for value in (*vars(state).values(), *vars(state.settings).values()):
-        if isinstance(value, np.ndarray):
-            value.flags.writeable = False
-    return state

@@ -26,8 +26,7 @@ class Placement(NamedTuple):
 def may_run(cluster: Cluster, jobs: Ints) -> Bools:
     """`[job, node]`: the nodes that each job may take, whether or not they have room now."""
     batch = cluster.batch
-    allowed = batch.site.pools.take(batch.jobs.pool[jobs], axis=0)
-    allowed &= ~(cluster.eco.take(batch.run_of_job[jobs], axis=0) & batch.avoids_eco[jobs, None])
+    allowed = cluster.open_to(jobs)
     if batch.has_accounts:
         cost_per_core = batch.nodes.cost_per_core[: batch.nodes_per_run]
         allowed &= cost_per_core <= affordable_per_core(cluster, jobs)[:, None]
@@ -58,8 +57,8 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
     batch = cluster.batch
     fits, cores_left = _fit(cluster, jobs, restriction)
     found = has_enough(cluster, jobs, fits)
-    if not found.all():
-        if not found.any():
+    if (found_count := np.count_nonzero(found)) < jobs.size:
+        if not found_count:
             return Placement(found, ragged.EMPTY)
         jobs, fits, cores_left = jobs[found], fits[found], cores_left[found]
 

@@ -63,7 +63,7 @@ class State:
     rank: Ints
     """`[run, node]`: the order, from 0, in which B and C make nodes performance nodes. The first
     node of each hardware family comes first."""
-    group: NDArray[np.str_]
+    group: NDArray[np.object_]
     """`[run, node]`: the name of the node's group."""
     free_cores: Floats
     """`[run, node]`: the cores that no job holds."""

@@ -6,14 +6,16 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from joulie_repro.arrays import Ints
+from joulie_repro.arrays import Bools, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.placement import Restriction, would_fit
+from joulie_repro.sim.resources import CORES
 
 _NO_JOB = -1
 _NO_ROOM = -1
-_LONG_QUEUE = 100  # jobs for each run
+_LONG_QUEUE = 30  # jobs for each run
+_ALIKE_JOBS_TRIED = 20
 
 
 class Line(NamedTuple):
@@ -32,82 +34,91 @@ class Queue(Protocol):
 
 
 class SkipQueue:
-    """Jobs are tried in order, and one that does not fit is skipped."""
+    """Jobs are tried in order, and one that does not fit is skipped.
 
-    def __init__(self, cluster: Cluster) -> None:
+    The order is that of arrival, unless `place` gives each job another place in the batch's queue.
+    """
+
+    def __init__(self, cluster: Cluster, place: Ints | None = None) -> None:
         self._cluster = cluster
         self._batch = batch = cluster.batch
+        self._place = np.arange(batch.run_of_job.size) if place is None else place
         self._waiting = ragged.EMPTY
-        # Of the nodes on offer in each run: the most that any has free, and whether any is not eco.
-        self._most_free = np.full((len(batch.need), batch.run_count), _NO_ROOM, dtype=np.int32)
-        self._offers_performance = np.zeros(batch.run_count, dtype=bool)
-        self._has_offers = False
-        # In a long queue, only the first of the jobs that ask for the same is in `_waiting`.
-        # The others stand in a chain behind it, since they cannot fit if it does not.
-        self._behind = np.full(batch.run_of_job.size, _NO_JOB)
+        self._offered: list[Ints] = []
+        # Of many jobs that ask for the same, such as a job array, only the first few are in
+        # `_waiting`. Each of the others stands by behind one of them, until that one starts.
+        self._standing_by = np.full(batch.run_of_job.size, _NO_JOB)
 
     def offer(self, nodes: Ints) -> None:
-        if not self._waiting.size or not nodes.size:
-            return
-        run = self._batch.run_of_node(nodes)
-        for most_free, free in zip(self._most_free, self._cluster.free, strict=True):
-            np.maximum.at(most_free, run, free.take(nodes))
-        self._offers_performance[run[~self._cluster.eco.take(nodes)]] = True
-        self._has_offers = True
+        if self._waiting.size:
+            self._offered.append(nodes)
 
     def lines(self, arrived: Ints) -> Iterator[Line]:
-        cluster = self._cluster
-        line = self._in_order(np.concatenate([self._worth_retrying(), arrived]))
+        line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
-            yield Line(self._up_to_first_chain(line))
-            started = cluster.has_started(line)
-            next_in_chain = self._behind[line[started]]
-            line = np.concatenate([line[~started], next_in_chain[next_in_chain != _NO_JOB]])
-            if line.size:
-                # Room only shrinks during an instant, so a job that does not fit now goes to wait.
-                fits = would_fit(cluster, line)
-                self._wait(line[~fits])
-                line = self._in_order(line[fits])
-
-    def _in_order(self, jobs: Ints) -> Ints:
-        """Sorted by run, and then by arrival."""
-        return np.sort(jobs)
+            line = line[self._place[line].argsort()]
+            yield Line(self._ahead_of_those_standing_by(line))
+            started = self._cluster.has_started(line)
+            called_up = self._standing_by[line[started]]
+            line = self._fit_or_wait(
+                np.concatenate([line[~started], called_up[called_up != _NO_JOB]])
+            )
 
     def _worth_retrying(self) -> Ints:
         """Take out the waiting jobs that may fit a node on offer. No other node can take them."""
-        if not self._has_offers:
+        if not self._offered:
             return ragged.EMPTY
-        batch, waiting = self._batch, self._waiting
-        run = batch.run_of_job[waiting]
-        need, most_free = batch.need.take(waiting, axis=1), self._most_free.take(run, axis=1)
-        may_fit = (need <= most_free).all(axis=0)
-        may_fit &= self._offers_performance[run] | ~batch.avoids_eco[waiting]
-        self._most_free.fill(_NO_ROOM)
-        self._offers_performance.fill(False)
-        self._has_offers = False
-        self._waiting = waiting[~may_fit]
-        return np.asarray(waiting[may_fit])
+        jobs, may_fit = self._waiting, self._may_fit(self._waiting, np.concatenate(self._offered))
+        self._waiting, self._offered = jobs[~may_fit], []
+        return np.asarray(jobs[may_fit])
 
-    def _wait(self, jobs: Ints) -> None:
-        if self._waiting.size + jobs.size > _LONG_QUEUE * self._batch.run_count:
-            ahead = self._previous_alike[jobs]
-            joins_chain = (ahead != _NO_JOB) & ~self._cluster.has_started(ahead)
-            self._behind[ahead[joins_chain]] = jobs[joins_chain]
-            jobs = jobs[~joins_chain]
-        self._waiting = np.concatenate([self._waiting, jobs])
+    def _fit_or_wait(self, jobs: Ints) -> Ints:
+        """Return the jobs that still fit. The others wait, as room only shrinks in an instant."""
+        if not jobs.size:
+            return jobs
+        cluster, batch = self._cluster, self._batch
+        fits = np.ones(jobs.size, dtype=bool)
+        if jobs.size > _LONG_QUEUE * batch.run_count:
+            fits = self._may_fit(jobs, np.arange(cluster.eco.size))
+        fits[fits] = would_fit(cluster, jobs[fits])
 
-    def _up_to_first_chain(self, line: Ints) -> Ints:
-        """Cut each run's line after a job with a chain, whose next job may be the next in order."""
-        has_chain = self._behind[line] != _NO_JOB
-        if not has_chain.any():
+        waiting = jobs[~fits]
+        if waiting.size > _LONG_QUEUE * batch.run_count:
+            ahead = self._alike_ahead[waiting]
+            stands_by = (ahead != _NO_JOB) & ~cluster.has_started(ahead)
+            self._standing_by[ahead[stands_by]] = waiting[stands_by]
+            waiting = waiting[~stands_by]
+        self._waiting = np.concatenate([self._waiting, waiting])
+        return np.asarray(jobs[fits])
+
+    def _may_fit(self, jobs: Ints, nodes: Ints) -> Bools:
+        """A quick first test, against the most that any of these nodes has free in each run."""
+        cluster, batch = self._cluster, self._batch
+        run_of_node, run = batch.run_of_node(nodes), batch.run_of_job[jobs]
+        has_performance_node = np.zeros(batch.run_count, dtype=bool)
+        has_performance_node[run_of_node[~cluster.eco.take(nodes)]] = True
+        may_fit: Bools = has_performance_node[run] | ~batch.avoids_eco[jobs]
+        for need, free in zip(batch.need, cluster.free, strict=True):
+            most_free = np.full(batch.run_count, _NO_ROOM, dtype=free.dtype)
+            np.maximum.at(most_free, run_of_node, free.take(nodes))
+            may_fit &= need.take(jobs) <= most_free.take(run)
+        return may_fit
+
+    def _ahead_of_those_standing_by(self, line: Ints) -> Ints:
+        """End each run's line where it would be the turn of a job that is still standing by."""
+        standing_by = self._standing_by[line]
+        standing_by = standing_by[standing_by != _NO_JOB]
+        if not standing_by.size:
             return line
-        chains_ahead = ragged.running_totals(has_chain, self._batch.run_of_job[line]) - has_chain
-        return np.asarray(line[chains_ahead == 0])
+        run_of_job = self._batch.run_of_job
+        end = np.full(self._batch.run_count, self._place.size)
+        np.minimum.at(end, run_of_job[standing_by], self._place[standing_by])
+        return np.asarray(line[self._place[line] < end[run_of_job[line]]])
 
     @cached_property
-    def _previous_alike(self) -> Ints:
-        """For each job, the one before it in its run that fits exactly where it does."""
+    def _alike_ahead(self) -> Ints:
+        """The job behind which each may stand by. It is an earlier one that fits the same nodes."""
         batch, jobs = self._batch, self._batch.jobs
-        request = [*jobs.demand, jobs.pool, jobs.account, batch.avoids_eco]
-        varying = [key for key in request if key.min() < key.max()]
-        return ragged.previous_alike(np.array([*varying, batch.run_of_job]))
+        request = [*batch.need, jobs.demand[CORES], jobs.width, jobs.pool, jobs.account]
+        keys = [*request, batch.avoids_eco, batch.run_of_job]
+        return ragged.earlier_alike(keys, distance=_ALIKE_JOBS_TRIED)

@@ -5,6 +5,7 @@ A second array, `group`, says whose each element is. The same serves for the eve
 The functions at the end work on tables, which have one row for each job or run.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -144,23 +145,24 @@ def order_by(group: Ints, time_s: Floats) -> Ints:
     array([1, 2, 0])
     """
     by_time = time_s.argsort()
-    # NumPy sorts small integer types in linear time.
-    small_group = group.astype(np.min_scalar_type(group.max(initial=0)))
-    return np.asarray(by_time[small_group[by_time].argsort(kind="stable")])
+    return np.asarray(by_time[_narrowed(group)[by_time].argsort(kind="stable")])
 
 
-def previous_alike(keys: Values) -> Ints:
-    """For each column of `keys`, the nearest equal column before it, or −1 if there is none.
+def earlier_alike(keys: Sequence[Values], distance: int) -> Ints:
+    """For each element, the one with the same keys that is `distance` such elements before it.
 
-    >>> previous_alike(np.array([[4, 8, 4, 4], [0, 0, 1, 0]]))
+    It is −1 where there is none. The keys are whole numbers, and none is negative.
+
+    >>> earlier_alike([np.array([4, 8, 4, 4]), np.array([0, 0, 1, 0])], distance=1)
     array([-1, -1, -1,  0])
     """
+    keys = [_narrowed(key) for key in keys]
     order = np.lexsort(keys)
-    in_order = keys.take(order, axis=1)
-    repeats = (in_order[:, 1:] == in_order[:, :-1]).all(axis=0)
-    previous = np.full(order.size, -1)
-    previous[order[1:][repeats]] = order[:-1][repeats]
-    return previous
+    earlier, later = order[:-distance], order[distance:]
+    is_alike = np.all([key[earlier] == key[later] for key in keys], axis=0)
+    alike = np.full(order.size, -1)
+    alike[later[is_alike]] = earlier[is_alike]
+    return alike
 
 
 def in_rows(table: Values, column: Ints) -> Values:
@@ -235,6 +237,11 @@ def count_alike(label: Ints, mask: Bools) -> Ints:
     label_in_table = label + _row_starts(label)[:, None]
     counts = np.bincount(label_in_table[mask], minlength=label.size)
     return counts.take(label_in_table)
+
+
+def _narrowed(numbers: Values) -> Values:
+    """In the smallest integer type that holds them, since NumPy sorts those in linear time."""
+    return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
 def _row_starts(table: Values) -> Ints:

@@ -21,7 +21,7 @@ class Record:
 
     def __getitem__(self, rows: slice | Ints) -> Self:
         """Some rows of every column."""
-        return type(self)(*(_rows_of(column, rows) for column in self._columns()))
+        return type(self)(*[_rows_of(column, rows) for column in self._columns()])
 
     def _columns(self) -> list[Any]:
         return [getattr(self, name) for name in self.__dataclass_fields__]

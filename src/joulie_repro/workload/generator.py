@@ -49,9 +49,9 @@ def generate(workload: Workload, seed: int) -> Columns:
     missing = workload.jobs
     while True:
         draws = Draws(stream.peek(200 + _OUTPUTS_PER_JOB * min(missing, _JOBS_PER_STRETCH)))
-        candidates, end = _draw_jobs(draws, workload)
+        candidates, end = _locate_draws(draws, workload)
         start, submit_s = arrivals.walk(draws, end, missing)
-        stretch = {name: values[start] for name, values in candidates.items()}
+        stretch = {name: draw.value[at[start]] for name, (draw, at) in candidates.items()}
         stretches.append(stretch | {"submit_s": submit_s})
         missing -= start.size
         if not missing:
@@ -61,43 +61,37 @@ def generate(workload: Workload, seed: int) -> Columns:
     return _job_table(drawn, workload)
 
 
-class _Cursor:
-    """A reading position for each candidate job."""
+def _locate_draws(draws: Draws, workload: Workload) -> tuple[dict[str, tuple[Draw, Ints]], Ints]:
+    """For the job that would start at each position: where its draws lie, and where it ends."""
+    located: dict[str, tuple[Draw, Ints]] = {}
+    at = np.arange(draws.exhausted + 1)
 
-    def __init__(self, draws: Draws) -> None:
-        self.at = np.arange(draws.exhausted + 1)
+    def take(name: str, draw: Draw, only: Bools | None = None) -> None:
+        nonlocal at
+        located[name] = draw, at
+        end = draw.end.take(at)
+        at = end if only is None else at + only * (end - at)
 
-    def take(self, draw: Draw, only: Bools | None = None) -> Floats:
-        value = draw.value[self.at]
-        end = draw.end[self.at]
-        self.at = end if only is None else self.at + only * (end - self.at)
-        return value
-
-
-def _draw_jobs(draws: Draws, workload: Workload) -> tuple[Columns, Ints]:
-    """The raw draws of the job that would start at each position, and where that job ends."""
-    cursor = _Cursor(draws)
-    drawn: Columns = {}
-    drawn["is_gpu"] = is_gpu = cursor.take(draws.uniform) < (workload.gpu_ratio or 0)
+    is_gpu = draws.uniform.value < (workload.gpu_ratio or 0)
+    take("gpu", draws.uniform)
     if workload.generator == "v0.0.5":
-        drawn["performance"] = cursor.take(draws.uniform)
-    drawn["kind"] = cursor.take(draws.uniform)
-    drawn["size"] = cursor.take(draws.uniform, only=is_gpu)
+        take("performance", draws.uniform)
+    tuning = np.flatnonzero(is_gpu & (draws.uniform.value.take(at) >= _GPU_KIND_EDGES[-1]))
+    take("kind", draws.uniform)
+    is_large = draws.uniform.value[at[tuning]] >= _SIZE_EDGES[1]
+    take("size", draws.uniform, only=is_gpu)
     if workload.generator == "v0.1.0":
-        drawn["performance"] = cursor.take(draws.uniform)
-    drawn["cpu_util"] = cursor.take(draws.uniform)
-    drawn["gpu_util"] = cursor.take(draws.uniform, only=is_gpu)
-    drawn["memory_intensity"] = cursor.take(draws.uniform)
-    drawn["io_intensity"] = cursor.take(draws.uniform)
-    drawn["feed_intensity"] = cursor.take(draws.uniform, only=is_gpu)
-    drawn["duration"] = cursor.take(draws.normal)
-
-    tuning = np.flatnonzero(is_gpu & (drawn["kind"] >= _GPU_KIND_EDGES[-1]))
-    is_large = drawn["size"][tuning] >= _SIZE_EDGES[1]
-    cursor.at[tuning] = _skip_to_last_trial(draws, cursor.at[tuning], is_large)
-    drawn["cores"] = cursor.take(draws.normal)
-    drawn["memory"] = cursor.take(draws.normal)
-    return drawn, cursor.at
+        take("performance", draws.uniform)
+    take("cpu_util", draws.uniform)
+    take("gpu_util", draws.uniform, only=is_gpu)
+    take("memory_intensity", draws.uniform)
+    take("io_intensity", draws.uniform)
+    take("feed_intensity", draws.uniform, only=is_gpu)
+    take("duration", draws.normal)
+    at[tuning] = _skip_to_last_trial(draws, at[tuning], is_large)
+    take("cores", draws.normal)
+    take("memory", draws.normal)
+    return located, at
 
 
 def _skip_to_last_trial(draws: Draws, at: Ints, is_large: Bools) -> Ints:
@@ -135,14 +129,14 @@ class _Arrivals:
         for _ in range(most):
             if time_s >= hour.end_s:
                 hour, at = self._enter_hour(time_s, draws, at)
-            time_s += gap[at] * mean_gap_s / hour.rate
             start = gap_end[at]
-            at = end[start]
-            if at == exhausted:
+            if end[start] == exhausted:
                 break
-            self.time_s, self.hour = time_s, hour
+            time_s += gap[at] * mean_gap_s / hour.rate
+            at, self.hour = end[start], hour
             starts.append(start)
             times.append(time_s)
+        self.time_s = time_s
         return np.array(starts), np.array(times)
 
     def _enter_hour(self, time_s: float, draws: Draws, at: int) -> tuple[_Hour, int]:
@@ -165,6 +159,7 @@ class _Arrivals:
 
 def _job_table(drawn: Columns, workload: Workload) -> Columns:
     """Turn raw draws into jobs, and discard the kinds that the reports discarded."""
+    drawn["is_gpu"] = drawn["gpu"] < (workload.gpu_ratio or 0)
     cpu_kind = np.where(drawn["kind"] < 0.75, PREPROCESS, ANALYTICS)
     gpu_kind = DEBUG + np.searchsorted(_GPU_KIND_EDGES, drawn["kind"], side="right")
     kind = np.where(drawn["is_gpu"], gpu_kind, cpu_kind)

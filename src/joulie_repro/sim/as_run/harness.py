@@ -16,17 +16,11 @@ from joulie_repro.sim.queue import SkipQueue
 _ECO_CPU_CAP_W, _PERFORMANCE_CPU_CAP_W = 140.0, 500.0
 
 
-class FewestCoresFirst(SkipQueue):
+def fewest_cores_first(cluster: Cluster) -> SkipQueue:
     """In a long queue, Kubernetes' retries starve large pods."""
-
-    def __init__(self, cluster: Cluster) -> None:
-        super().__init__(cluster)
-        batch = cluster.batch
-        place_in_run = cast(AsRunJobs, batch.jobs).place_in_queue
-        self._place_in_batch = batch.first_job[batch.run_of_job] + place_in_run
-
-    def _in_order(self, jobs: Ints) -> Ints:
-        return np.asarray(jobs[self._place_in_batch[jobs].argsort()])
+    batch = cluster.batch
+    place_in_run = cast(AsRunJobs, batch.jobs).place_in_queue
+    return SkipQueue(cluster, place=batch.first_job[batch.run_of_job] + place_in_run)
 
 
 class AsRunController(Controller):
