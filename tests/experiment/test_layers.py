@@ -1,6 +1,7 @@
 """Data flows one way: scenario and jobs, engine, tidy tables, report, command line."""
 
 import ast
+import re
 import subprocess
 import sys
 from graphlib import TopologicalSorter
@@ -72,3 +73,22 @@ def test_the_simulator_never_reads_the_published_figures():
     for layer in ("sim", "experiment"):
         for path in (PACKAGE / layer).rglob("*.py"):
             assert "published_" not in path.read_text(encoding="utf-8")
+
+
+def test_only_the_as_run_case_uses_the_as_run_package():
+    users = {
+        path.relative_to(PACKAGE).as_posix()
+        for layer in ("sim", "experiment")
+        for path in (PACKAGE / layer).glob("*.py")
+        if any(name.startswith("joulie_repro.sim.as_run") for name in imports(path))
+    }
+    assert users == {"experiment/as_run.py"}
+
+
+def test_only_the_scheduler_changes_the_cluster():
+    changes = "advance arrive occupy start change_speeds finish set_profiles put_to_sleep wake"
+    change = re.compile(rf"cluster\.(({changes.replace(' ', '|')})\(|\w+(\[.*\])? [-+*&|]?= )")
+    files = (PACKAGE / "sim").rglob("*.py")
+    assert {p.name for p in files if change.search(p.read_text(encoding="utf-8"))} == {
+        "scheduler.py"
+    }

@@ -3,7 +3,7 @@
 import pytest
 from support import by_job, cluster, gpu_node, job, joules, node, replay
 
-from joulie_repro import InputError
+from joulie_repro import Caps, InputError
 
 
 def as_run(*groups, **artefacts):
@@ -98,3 +98,38 @@ def test_as_run_refuses_what_the_harness_lacked(baseline, settings, nodes):
         replay(
             as_run(node(count=2)), [job(nodes=nodes, account="lab")], baseline, settings=settings
         )
+
+
+def as_run_cluster(*groups, policy=None, **keys):
+    return cluster(*groups, model="as-run", as_run=keys, policy=policy or {})
+
+
+def test_unknown_cpus_make_one_family_and_rank_the_nodes_by_gpu_watts_and_name():
+    groups = node("z"), node("a", cpu="epyc-9655"), gpu_node(count=2)
+    scenario = as_run_cluster(*groups, policy={"static_fraction": 0.75}, unknown_cpus=True)
+    assert replay(scenario, [job()], "B").switches["node"].tolist() == [0]
+
+
+def test_pinned_vendors_go_to_the_gpu_jobs_in_turn():
+    groups = gpu_node("n", gpu="h100-nvl", count=2), gpu_node("a", gpu="mi300x")
+    jobs = [job(cores=1, gpus=1), job(cores=1), *[job(cores=1, gpus=1)] * 3]
+    held = replay(as_run_cluster(*groups, pinned_vendors=True), jobs).allocations
+    assert held.query("gpus > 0").sort_values("job")["group"].tolist() == ["a", "n", "n", "a"]
+
+
+@pytest.mark.parametrize(("count_waiting", "second_start_s"), [(True, 10), (False, 100)])
+def test_count_waiting_lets_c_grow_for_jobs_that_have_not_started(count_waiting, second_start_s):
+    policy = {"queue_base_fraction": 0, "queue_jobs_per_node": 1, "queue_interval_s": 10}
+    scenario = as_run_cluster(node(count=2), policy=policy, count_waiting=count_waiting)
+    details = replay(scenario, [job(performance=True)] * 2, "C")
+    assert by_job(details, "start_s") == [0, second_start_s]
+
+
+@pytest.mark.parametrize(("unguarded", "capped_s"), [(True, 10), (False, 100)])
+def test_unguarded_caps_a_node_under_a_running_performance_job(unguarded, capped_s):
+    def eco_from_10_s(state):
+        return Caps(eco=(state.now_s >= 10)[:, None])
+
+    scenario = as_run_cluster(policy={"queue_interval_s": 10}, unguarded=unguarded)
+    details = replay(scenario, [job(performance=True)], "", policies={"late": eco_from_10_s})
+    assert details.switches["time_s"].tolist() == [capped_s]

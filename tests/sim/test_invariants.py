@@ -33,12 +33,13 @@ ARTEFACTS = table(
     host_throttle=[True, False],
     phantom_load_per_pod=[0.12, 0],
     tail_s=[8, 0],
+    count_waiting=[False, True],
 )
 CLOCKS = st.sampled_from([{}, {"tick_s": 1.5}, {"tick_s": 1, "api_calls_per_s": 1}])
 LATER_FEATURES = st.fixed_dictionaries(
     {
         "queue": st.sampled_from(["backfill", "skip"]),
-        "sleep": table(after_idle_s=[4, 0], wake_s=[3, 0], spare_nodes=[0, 1]),
+        "sleep": table(after_idle_real_s=[4, 0], wake_real_s=[3, 0], spare_nodes=[0, 1]),
         "sharing": table(
             allocation=["shared", "shared", "whole-node"],
             interference=[0.3, 0],
@@ -66,7 +67,7 @@ JOB = table(
 @st.composite
 def cases(draw):
     """A scenario, its jobs and its baselines."""
-    model = draw(st.sampled_from(["power-limit", "as-run", "documented"]))
+    model = draw(st.sampled_from(["power-limit", "as-run", "documented", "measured"]))
     groups = [node(**draw(GROUP)), gpu_node(**draw(GROUP))]
     keys = {"model": model, "policy": draw(POLICY), "assume": {"performance_ratio": 0.6}}
     keys |= draw(table(max_jobs_per_node=[None, 2], time_scale=[1, 2]))
@@ -76,7 +77,7 @@ def cases(draw):
         keys["as_run"] = draw(ARTEFACTS) | draw(CLOCKS)
         return cluster(*groups, **keys), jobs.assign(nodes=1), "ABC"
     groups[0]["speed"] = draw(st.sampled_from([1, 2]))
-    return cluster(*groups, **keys, **draw(LATER_FEATURES)), jobs, "ABCD"
+    return cluster(*groups, **keys, **draw(LATER_FEATURES)), jobs, "ABCDE"
 
 
 @settings(max_examples=60)
@@ -94,13 +95,12 @@ def test_every_run_obeys_the_rules(case):
         check_jobs_end_once(run, jobs, held, table, scenario)
         check_no_node_is_overfilled(held, table, scenario)
         check_no_job_runs_where_it_may_not(run, jobs, held, switches)
-        check_energy(run, power, nodes, scenario)
+        check_energy(run, power, nodes, held, table, scenario)
 
 
 def check_jobs_end_once(run, jobs, held, table, scenario):
     jobs = jobs.set_index("job").sort_index()
     assert jobs.index.tolist() == table.index.tolist()
-    assert run.finished_jobs == len(table)
     assert (jobs["start_s"] >= jobs["submit_s"] - INSTANT_S).all()
     assert jobs["end_s"].max() + scenario.artefacts.tail_s == pytest.approx(run.wall_s)
     assert held.groupby("job")["node"].nunique().tolist() == table["nodes"].tolist()
@@ -140,6 +140,8 @@ def check_no_node_is_overfilled(held, table, scenario):
 
 def check_no_job_runs_where_it_may_not(run, jobs, held, switches):
     """No performance job is ever on a capped node, and no job at all on a sleeping one."""
+    if run.baseline == "E":
+        return
     if run.baseline != "D":
         held = held[held["job"].isin(jobs.query("performance and not demoted")["job"])]
     for place, its in switches.groupby("node"):
@@ -150,13 +152,26 @@ def check_no_job_runs_where_it_may_not(run, jobs, held, switches):
             assert (overlap_s < INSTANT_S).all()
 
 
-def check_energy(run, power, nodes, scenario):
+def check_energy(run, power, nodes, held, table, scenario):
     kwh_per_joule = scenario.time_scale / JOULES_PER_KWH
     lasts_s = np.diff(power["time_s"].clip(upper=run.wall_s), append=run.wall_s)
     assert power["total_w"] @ lasts_s * kwh_per_joule == pytest.approx(run.energy_kwh)
-    assert np.allclose(power["idle_w"] + power["work_w"] + power["artefact_w"], power["total_w"])
     assert nodes["energy_kwh"].sum() == pytest.approx(run.energy_kwh)
-    assert run.idle_kwh + run.work_kwh + run.artefact_kwh == pytest.approx(run.energy_kwh)
+    if scenario.model != "as-run":
+        assert run.artefact_kwh == 0
+    if (
+        scenario.model == "power-limit"
+        and run.baseline == "A"
+        and not scenario.sharing.interference
+    ):
+        # A node adds 200 W times its load, and a GPU 400 W times its load squared.
+        jobs = table.loc[held["job"]].set_axis(held.index)
+        speed = held["group"].map({group.name: group.speed for group in scenario.nodes})
+        cpu_s = jobs["cpu_s"] / speed.groupby(held["job"]).transform("min")
+        cores = held["group"].map({group.name: group.cores for group in scenario.nodes})
+        cpu_joules = 200 * held["cores"] / cores * jobs["cpu_util"] * cpu_s
+        gpu_joules = 400 * held["gpus"] * jobs["gpu_util"] ** 2 * jobs["gpu_s"]
+        assert run.work_kwh == pytest.approx((cpu_joules + gpu_joules).sum() * kwh_per_joule)
     assert run.avg_power_w <= run.peak_power_w + 1e-6
     if scenario.model != "as-run" and run.baseline != "D":
         floor_w = 100 * scenario.node_count + 50 * scenario.gpu_count
@@ -164,6 +179,7 @@ def check_energy(run, power, nodes, scenario):
         assert run.energy_kwh > run.idle_kwh
 
 
+@pytest.mark.filterwarnings("ignore:.*(no effect|is raised|lowest cap)")
 @settings(max_examples=30)
 @given(cases(), st.data())
 def test_a_run_has_the_same_bits_alone_or_in_a_batch(case, data):

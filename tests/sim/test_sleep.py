@@ -64,3 +64,13 @@ def test_it_saves_twice_the_reports_best_claim_on_h100_in_the_same_time():
     d = compare(runs).set_index("baseline").loc["D"]
     assert d["energy_change_pct"] <= -21
     assert abs(d["wall_change_pct"]) <= 1
+
+
+@pytest.mark.parametrize(("run_s", "backfilled_s"), [(900, 2300 + 100), (600, 1000 + 300 + 20)])
+def test_backfilling_counts_the_time_that_a_node_takes_to_wake(run_s, backfilled_s):
+    """The wide job's turn comes at 2000 s. The sleeping node cannot start a job before 1320 s."""
+    jobs = [job(2000), job(cores=20, submit_s=1010), job(run_s, submit_s=1020)]
+    details = replay(cluster(node(count=2), sleep=NO_SPARE), jobs, "D")
+    _, wide_s, short_s = by_job(details, "start_s")
+    assert short_s == backfilled_s
+    assert wide_s == (2300 if run_s == 900 else 2000)

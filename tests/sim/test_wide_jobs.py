@@ -51,3 +51,15 @@ def test_an_assumed_performance_job_too_wide_for_the_partition_is_demoted_and_co
     assert by_job(details, "demoted") == [True, False]
     assert nodes_of(details) == [[0, 1, 2], [0]]
     assert replay(scenario, jobs, "A,B,C,D").runs["demoted_jobs"].tolist() == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("seed", range(1, 7))
+def test_a_wide_job_takes_nodes_with_like_caps_where_it_can(seed):
+    scenario = cluster(node(count=8), policy={"static_fraction": 3 / 8})
+    (nodes,) = nodes_of(replay(scenario, [job(cores=40)], "B", seeds=seed))
+    assert min(nodes) >= 3  # the five eco nodes; there are only three others
+
+
+def test_whole_gpus_stay_whole_when_a_job_is_split():
+    details = replay(cluster(gpu_node(count=2)), [job(gpus=3, nodes=2)])
+    assert details.allocations["gpus"].tolist() == [2, 1]

@@ -12,7 +12,7 @@ from joulie_repro.experiment.case import Case, performance_rank
 from joulie_repro.experiment.pools import Criterion
 from joulie_repro.hardware import NodeGroup
 from joulie_repro.limits import MAX_PASSES
-from joulie_repro.scenario import Sharing
+from joulie_repro.scenario import Scenario, Sharing
 from joulie_repro.sim import ragged
 from joulie_repro.sim.as_run import laws
 from joulie_repro.sim.as_run.control_loop import ControlLoop
@@ -132,3 +132,8 @@ class AsRunCase(Case):
 
     def _vendor(self, group: NodeGroup) -> str:
         return self._product(group).partition(" ")[0]
+
+
+def clamped_clock(scenario: Scenario) -> float:
+    """The clock at which a capped node runs."""
+    return max(laws.LOWEST_FREQUENCY, scenario.policy.cpu_eco_cap)

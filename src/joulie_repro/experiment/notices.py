@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterator
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+from joulie_repro.experiment.as_run import clamped_clock
 from joulie_repro.experiment.plan import Plan, make_case
 from joulie_repro.experiment.pools import gpu_types
 from joulie_repro.scenario import Scenario
-from joulie_repro.sim.as_run.laws import LOWEST_FREQUENCY
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -83,9 +83,9 @@ def _clamps(scenario: Scenario, plan: Plan) -> Iterator[tuple[str, str]]:
                 f"runs at its lowest cap, {gpu.lowest_cap_w:g} W; if the card accepts less, set "
                 f"gpus.{name}.min_cap_w",
             )
-    if scenario.model == "as-run" and policy.cpu_eco_cap < LOWEST_FREQUENCY:
+    if scenario.model == "as-run" and (clock := clamped_clock(scenario)) != policy.cpu_eco_cap:
         key = "policy.cpu_eco_cap"
-        yield key, f"{key} is raised to {LOWEST_FREQUENCY}, the lowest clock of the as-run model"
+        yield key, f"{key} is raised to {clock}, the lowest clock of the as-run model"
     for baseline in plan.baselines:
         if baseline.policy.name == "B":
             count, _ = make_case(scenario, baseline).performance_nodes
