@@ -38,7 +38,7 @@ def test_it_finds_the_constants_that_made_the_measurements():
     keys = set(GPU_CONSTANTS)
     assert found.gpu.model_dump(include=keys) == pytest.approx(true.model_dump(include=keys), 0.03)
     assert (found.name, found.gpu.idle_w, found.gpu.min_cap_w) == ("b1", 60, 150)
-    assert found.errors["runs"].sum() == load.size
+    assert found.errors["rows"].sum() == load.size
     assert found.errors["energy"].max() < 0.5 < found.errors["default_energy"].min()
 
 

@@ -91,10 +91,10 @@ def misses(runs: pd.DataFrame, speed: Floats, energy: Floats) -> pd.DataFrame:
 
 
 def mean_misses(runs: pd.DataFrame, by: str | list[str]) -> pd.DataFrame:
-    """For each group of `misses`, the number of runs and the mean size of the misses."""
+    """For each group of `misses`, the number of rows and the mean size of the misses."""
     sizes = runs.assign(energy=runs["energy_miss"].abs(), speed=runs["speed_miss"].abs())
     groups = sizes.groupby(by, observed=True)
-    return groups[["energy", "speed"]].mean().assign(runs=groups.size())
+    return groups[["energy", "speed"]].mean().assign(rows=groups.size())
 
 
 def energy_of(runs: pd.DataFrame) -> "pd.Series[float]":

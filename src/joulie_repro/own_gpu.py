@@ -27,18 +27,18 @@ class GpuFit:
     gpu: Gpu
     """The card's keys."""
     errors: pd.DataFrame
-    """For each range of runs, the mean miss in points of energy and of speed: of this fit, on the
-    runs that it was fitted to, and of the default law."""
+    """For each range of jobs and caps, the mean miss in points of energy and of speed: of this
+    fit, on the rows that it was fitted to, and of the default law."""
 
     def toml(self) -> str:
         """The table `[gpus.NAME]` for a scenario file, with its errors as comments."""
         keys = ("source", "idle_w", "peak_w", "min_cap_w", *GPU_CONSTANTS)
         lines = [f"[gpus.{self.name}]"]
         lines += [f"{key} = {json.dumps(getattr(self.gpu, key))}" for key in keys]
-        lines += ["# Mean miss on the fitted runs, in points. The default law's is in brackets."]
+        lines += ["# Mean miss on the fitted rows, in points. The default law's is in brackets."]
         lines += [
             f"#   {row.range}: energy {row.energy:.1f} ({row.default_energy:.1f}), "
-            f"speed {row.speed:.1f} ({row.default_speed:.1f}), over {row.runs:,} runs"
+            f"speed {row.speed:.1f} ({row.default_speed:.1f}), over {row.rows:,} rows"
             for row in self.errors.itertuples()
         ]
         return "\n".join(lines)

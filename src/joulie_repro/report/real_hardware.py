@@ -27,7 +27,7 @@ def cards() -> pd.DataFrame:
             "GPU": gpu,
             "Peak (W)": int(runs["peak_w"].max()),
             "Lowest cap (%)": 100 * (runs["cap_w"] / runs["peak_w"]).min(),
-            "Runs": len(runs),
+            "Measurements": len(runs),
             "Busy jobs": _busy_jobs(runs).ngroups,
         }
         for gpu, runs in gpu_caps().groupby("gpu")
