@@ -4,6 +4,7 @@ parts:
   - caption: What the savings are
     chapters:
       - file: notebooks/savings
+      - file: notebooks/when-capping-pays
       - file: notebooks/seeds
       - file: notebooks/real-hardware
       - file: notebooks/errata

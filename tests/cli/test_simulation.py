@@ -110,7 +110,7 @@ def test_a_saved_workload_replays_to_the_same_result(run):
 
 def test_a_job_file_is_accounted_for_with_its_assumptions(run):
     _, printed, _ = run("simulate h100 --jobs jobs.csv")
-    assert "under power-limit" in printed
+    assert "under measured" in printed
     assert "assumed: kind = cpu_analytics for 3 of 3 jobs" in printed
 
 
@@ -155,7 +155,7 @@ def test_output_in_a_narrow_encoding_is_no_crash():
         ("simulate h100 --set workload.jobs=0", "workload.jobs"),
         ("simulate h100 --set workload.jobs=1,workload.gpu_ratio=1 --seeds 1-20", "no jobs"),
         ("simulate cpu-only --set workload.gpu_ratio=0.5", "fits nowhere"),
-        ("simulate h100 --baselines D", "--model power-limit"),
+        ("simulate h100 --baselines D", "--model measured"),
         ("simulate h100 --model fast", "power-limit"),
         ("simulate h100 --against D", "choose from A, B, C"),
         ("simulate h100 --seeds 3-1", "seeds"),

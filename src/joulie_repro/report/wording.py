@@ -39,6 +39,12 @@ def with_interval(estimate: Estimate, digits: int = 1) -> str:
     return value if math.isnan(estimate.low) else f"{value} ({low} to {high})"
 
 
+def later_or_sooner(minutes: Estimate) -> str:
+    """Such as "8 minutes later (95% interval 1 to 15)"."""
+    shown, word = (minutes, "later") if minutes.value >= 0 else (-minutes, "sooner")
+    return f"{number(shown.value, 1)} minutes {word} ({interval(shown)})"
+
+
 def load_threshold(load: float) -> str:
     return "at no load" if math.isnan(load) else f"above a load of {load:.2f}"
 
