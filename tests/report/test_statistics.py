@@ -11,6 +11,7 @@ from joulie_repro.report.statistics import (
     mean_estimate,
     samples_needed,
     shapley_values,
+    student_quantile,
 )
 
 TRIALS = 3000
@@ -74,3 +75,8 @@ def test_shapley_values_of_the_glove_game():
 def test_shapley_values_add_up_to_what_all_gain_over_none():
     values = shapley_values("abcd", lambda players: 7 + sum(map(ord, players)) ** 0.5)
     assert sum(values.values()) == pytest.approx(sum(map(ord, "abcd")) ** 0.5)
+
+
+@pytest.mark.parametrize("count", [LEAST_SEEDS, 31, 100, 10**6])
+def test_the_series_gives_students_quantile(count):
+    assert student_quantile(count - 1) == pytest.approx(stats.t.ppf(0.975, count - 1), abs=5e-8)

@@ -3,11 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from itertools import combinations
+from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtri, stdtrit
 
 from joulie_repro.arrays import Floats
 
@@ -16,6 +16,7 @@ UPPER_QUANTILE = 0.975
 LEAST_SEEDS = 30
 DEFAULT_SEEDS = "1-200"
 _ROUNDING = 1e-12
+_NORMAL_QUANTILE = NormalDist().inv_cdf(UPPER_QUANTILE)
 
 
 class Estimate(NamedTuple):
@@ -65,7 +66,7 @@ def change_estimate(treated: ArrayLike, control: ArrayLike) -> Estimate:
 
 def samples_needed(standard_deviation: float, half_width: float) -> int:
     """The fewest samples whose t interval is within ±`half_width`, if their spread is as given."""
-    count = max(LEAST_SEEDS, int((ndtri(UPPER_QUANTILE) * standard_deviation / half_width) ** 2))
+    count = max(LEAST_SEEDS, int((_NORMAL_QUANTILE * standard_deviation / half_width) ** 2))
     while _half_width(standard_deviation, count) > half_width:
         count += 1
     return count
@@ -85,6 +86,22 @@ def shapley_values(
     return values
 
 
+def student_quantile(degrees_of_freedom: int) -> float:
+    """Student's `UPPER_QUANTILE`, as a series around the normal one, since a browser has no SciPy.
+
+    From `LEAST_SEEDS` samples on, it is right to seven decimals.
+    """
+    z = _NORMAL_QUANTILE
+    terms = (
+        z,
+        (z**3 + z) / 4,
+        (5 * z**5 + 16 * z**3 + 3 * z) / 96,
+        (3 * z**7 + 19 * z**5 + 17 * z**3 - 15 * z) / 384,
+        (79 * z**9 + 776 * z**7 + 1482 * z**5 - 1920 * z**3 - 945 * z) / 92160,
+    )
+    return float(sum(term / degrees_of_freedom**power for power, term in enumerate(terms)))
+
+
 def _half_width(standard_deviation: float, count: int, skew: float = 0) -> float:
     """Half of the interval of a mean.
 
@@ -93,7 +110,7 @@ def _half_width(standard_deviation: float, count: int, skew: float = 0) -> float
     Student's distribution, where a = skew / (3·√count). Solving for t gives one short side and one
     long side. A sample can also miss the sign of the skew, so the long side serves for both.
     """
-    quantile = stdtrit(count - 1, UPPER_QUANTILE)
+    quantile = student_quantile(count - 1)
     a = abs(skew) / (3 * math.sqrt(count))
     root = np.cbrt(1 - 3 * a * (quantile + a / 2))
     errors = 3 * (quantile + a / 2) / (1 + root + root**2)  # (1 − root) / a, also where a = 0
