@@ -23,7 +23,6 @@ sphinx:
       - sphinx_book_theme
       - sphinx-mathjax-offline
       - sphinxcontrib.bibtex
-      - sphinx.ext.autodoc
       - joulie_repro.publish.extension
     add_module_names: false
     toc_object_entries: false

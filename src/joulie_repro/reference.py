@@ -69,7 +69,7 @@ def python_api() -> str:
     for name in joulie_repro.__all__:
         is_class = inspect.isclass(getattr(joulie_repro, name))
         directive, *options = ("autoclass", ":members:") if is_class else ("autofunction",)
-        sections += [f"### `{name}`", _autodoc(directive, f"joulie_repro.{name}", *options)]
+        sections += [f"## `{name}`", _autodoc(directive, f"joulie_repro.{name}", *options)]
     return "\n\n".join(sections)
 
 

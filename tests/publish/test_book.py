@@ -151,7 +151,7 @@ show_table("claims", pd.DataFrame(claims), "Two claims.")"""
     assert "cap = 0.5 in claims" in page.text
     assert "1 of the 2 verdicts changed." in page.text
     assert [cell.text for cell in page.select("#verdicts td")] == ["Caps pay", "yes", "no"]
-    assert [cell.text for cell in page.select("details td")][:4] == [
+    assert [cell.text for cell in page.select("details.moved td")][:4] == [
         "Caps pay",
         "Saved",
         "2.00",

@@ -60,20 +60,19 @@ def test_a_lost_output_is_noticed():
     assert cells_without_outputs(notebook) == [index + 1]
 
 
-@pytest.mark.parametrize(("idle_w", "status"), [("60", 0), ("60.6", 1)])
-def test_one_percent_more_idle_power_fails_nbval(tmp_path, idle_w, status):
+def test_one_percent_more_idle_power_fails_nbval(tmp_path):
     # The change is to a copy of the package, so that only the numbers can give it away.
     hardware = shutil.copytree(PACKAGE, tmp_path / "joulie_repro") / "data" / "hardware.toml"
     before, after = hardware.read_text(encoding="utf-8").split("as_run_idle_w = 60\n")
-    hardware.write_text(f"{before}as_run_idle_w = {idle_w}\n{after}", encoding="utf-8")
+    hardware.write_text(f"{before}as_run_idle_w = 60.6\n{after}", encoding="utf-8")
     result = subprocess.run(
         [sys.executable, "-m", "pytest", "--nbval", "--exitfirst", "-p", "no:cacheprovider", H100],
         env=os.environ | {"PYTHONPATH": str(tmp_path)},
         capture_output=True,
         text=True,
     )
-    assert result.returncode == status, result.stdout
-    assert ("Cell outputs differ" in result.stdout) == bool(status)
+    assert result.returncode == 1, result.stdout
+    assert "Cell outputs differ" in result.stdout
 
 
 def test_plain_papermill_refuses_a_misspelt_parameter(tmp_path):

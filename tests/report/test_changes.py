@@ -63,3 +63,12 @@ def test_users_text_stays_text(rerun):
     name = "<img src=x> ``` $x$"
     text = describe([rerun({"Name": ["a"], "Value": ["b"]}, {"Name": ["a"], "Value": [name]})])
     assert BeautifulSoup(text, "html.parser").select("td")[-1].text == name
+
+
+def test_changed_sentences_are_shown_without_their_markup():
+    def said(saving):
+        text = f"It is a test. On {{term}}`seeds <seed>`, [B](b.md) saves **{saving}%**.\nThe end."
+        return [{"data": {"text/markdown": text}}]
+
+    reworded = Rerun("a.html", "a", {}, {}, said(8.2), said(7.5)).reworded
+    assert reworded.to_numpy().tolist() == [["On seeds, B saves 8.2%.", "On seeds, B saves 7.5%."]]

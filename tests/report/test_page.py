@@ -73,6 +73,7 @@ def test_table_text_is_rounded_and_aligned(shown):
     ]
     cells = parsed(shown[0]["text/html"]).select("tbody tr:first-child td")
     assert [cell.text for cell in cells] == ["A", "2,500", "1,234.6", "0.00", "yes"]
+    assert ">−1.50<" in shown[0]["text/html"]
     assert shown[0]["text/csv"].splitlines()[1:] == ["A,2500,1234.567,-0.001,yes", ",7,,-1.5,no"]
     assert shown[0]["text/latex"].startswith(r"\begin{tabular}{lrrrl}")
     assert r"A & 2,500 & 1,234.6 & 0.00 & yes \\" in shown[0]["text/latex"]

@@ -88,5 +88,6 @@ class ShownTable:
     def _styler(self, escape: Any) -> "Styler":
         from pandas.io.formats.style import Styler  # slow to import, and no command needs it
 
-        styler = Styler(self._cells, cell_ids=False, escape=escape)
+        typeset = self._cells.replace(r"^-(?=[\d,.]+$)", "−", regex=True)
+        styler = Styler(typeset, cell_ids=False, escape=escape)
         return styler.hide().format_index(escape=escape, axis="columns")

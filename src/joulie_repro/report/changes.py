@@ -8,6 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
+from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import zip_longest
 from typing import Any
@@ -21,7 +22,8 @@ from joulie_repro.report.page import literal
 VERDICT = "Verdict"
 _ABSENT = "(absent)"
 _COLUMNS = ["Row", "Column", "Published", "This build"]
-_MOST_SHOWN = 40  # changed cells of one table
+_MOST_SHOWN = 40  # changes to one table, or to one page's prose
+_MARKUP = re.compile(r"\{\w+\}(?=`)| <[^`>]*>(?=`)|\]\([^)]*\)|[`*\[\\]")
 
 Rows = list[dict[str, str]]
 
@@ -52,9 +54,17 @@ class Rerun:
     def moved(self) -> pd.DataFrame:
         return self.cells[self.cells["Published"] != self.cells["This build"]]
 
-    @property
-    def prose_moved(self) -> bool:
-        return _texts(self.published, "text/markdown") != _texts(self.rebuilt, "text/markdown")
+    @cached_property
+    def reworded(self) -> pd.DataFrame:
+        """The computed sentences that differ, side by side."""
+        old, new = _sentences(self.published), _sentences(self.rebuilt)
+        pairs = [
+            pair
+            for change, *ends in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+            if change != "equal"
+            for pair in zip_longest(old[slice(*ends[:2])], new[slice(*ends[2:])], fillvalue=_ABSENT)
+        ]
+        return pd.DataFrame(pairs, columns=_COLUMNS[2:])
 
     def link(self, table: str) -> str:
         """To a table of this build, or to its page if only the published book has it."""
@@ -64,7 +74,7 @@ class Rerun:
 
 def describe(reruns: list[Rerun]) -> str:
     """The comparison, as Markdown."""
-    moved = [rerun for rerun in reruns if len(rerun.moved) or rerun.prose_moved]
+    moved = [rerun for rerun in reruns if len(rerun.moved) or len(rerun.reworded)]
     given = _parameters([(rerun.name, rerun.given) for rerun in reruns])
     parts = ["\n## What this build was given", given or "It was given no parameters."]
     parts += ["## Verdicts", *_verdicts(reruns)]
@@ -73,14 +83,13 @@ def describe(reruns: list[Rerun]) -> str:
     parts += ["## Results that moved", f"Of {total:,} table cells, {count:,} moved."]
     for rerun in moved:
         parts.append(f"### {literal(rerun.name)}")
-        if rerun.prose_moved:
-            parts.append(f'The computed prose of <a href="{rerun.url}">this page</a> changed.')
+        if len(rerun.reworded):
+            summary = f'<a href="{rerun.url}">The prose</a>, {len(rerun.reworded):,} sentences'
+            parts.append(_folded(summary, rerun.reworded, f"prose-{rerun.name}"))
         for table, cells in rerun.moved.groupby("Table", sort=False):
             size = (rerun.cells["Table"] == table).sum()
             summary = f"{rerun.link(str(table))}, {len(cells):,} of {size:,} cells"
-            rest = f"<p>These are the first {_MOST_SHOWN}.</p>" if len(cells) > _MOST_SHOWN else ""
-            shown = _html(cells[_COLUMNS].head(_MOST_SHOWN), f"{rerun.name}-{table}")
-            parts.append(_raw(f"<details><summary>{summary}</summary>{shown}{rest}</details>"))
+            parts.append(_folded(summary, cells[_COLUMNS], f"cells-{rerun.name}-{table}"))
     if same := [literal(rerun.name) for rerun in reruns if rerun not in moved]:
         parts.append(f"## Pages that did not change\n\n{', '.join(same)}.")
     parts += ["## Parameters that you can set", "Each is shown with its default."]
@@ -113,6 +122,13 @@ def _verdicts(reruns: list[Rerun]) -> list[str]:
     return [f"**{count or 'None'} of the {total} verdicts changed.**", *parts]
 
 
+def _folded(summary: str, rows: pd.DataFrame, name: str) -> str:
+    shown = _html(rows.head(_MOST_SHOWN), name)
+    if len(rows) > _MOST_SHOWN:
+        shown += f"<p>These are the first {_MOST_SHOWN}.</p>"
+    return _raw(f'<details class="moved"><summary>{summary}</summary>{shown}</details>')
+
+
 def _html(cells: pd.DataFrame, name: str) -> str:
     table = ShownTable(cells, 0).html(make_id(name))
     return f'<div class="result-table mathjax_ignore">{table}</div>'
@@ -124,6 +140,12 @@ def _raw(markup: str) -> str:
 
 def _texts(outputs: list[Any], kind: str) -> list[str]:
     return [output["data"][kind] for output in outputs if kind in output.get("data", {})]
+
+
+def _sentences(outputs: list[Any]) -> list[str]:
+    """The computed prose, without its markup."""
+    plain = _MARKUP.sub("", "\n".join(_texts(outputs, "text/markdown")))
+    return [words for part in re.split(r"(?<=\.) |\n", plain) if (words := part.strip())]
 
 
 def _tables(outputs: list[Any]) -> dict[str, Rows]:

@@ -61,6 +61,7 @@ def unlink_absent_pages(app: Sphinx, page: nodes.document) -> None:
 
 
 def setup(app: Sphinx) -> None:
+    app.setup_extension("sphinx.ext.autodoc")  # for the reference pages
     app.add_enumerable_node(CaptionedTable, "table")
     app.add_directive("result", Result)
     app.add_search_language(SearchWithNumbers)
