@@ -80,7 +80,7 @@ def parse_values(text: str) -> list[Any]:
     return [_parse_value(item) for item in _split_commas(text)]
 
 
-def parse_seeds(seeds: Seeds) -> list[int]:
+def parse_seeds(seeds: Seeds, most: int = MAX_RUNS) -> list[int]:
     """Distinct seeds, from a number, numbers, or text like `4,9,20-30`."""
     if isinstance(seeds, str | float | Integral):
         seeds = (seed for part in str(seeds).split(",") for seed in _seed_range(part))
@@ -88,8 +88,8 @@ def parse_seeds(seeds: Seeds) -> list[int]:
     for seed in seeds:  # type: ignore[union-attr]
         if not isinstance(seed, Integral) or not 0 <= int(seed) <= MAX_SEED:
             raise InputError(f"seed {seed!r} is not a whole number from 0 to 2^63 − 1")
-        if len(parsed) == MAX_RUNS:
-            raise InputError(f"the seeds are past the limit of {MAX_RUNS:,} runs; use fewer")
+        if len(parsed) == most:
+            raise InputError(f"the seeds are past the limit of {most:,}; use fewer")
         parsed.append(int(seed))
     if not parsed:
         raise InputError("no seeds were given; use something like 1-3")
