@@ -27,6 +27,7 @@ for job in range(60):
     sizes = ["cpu=16,mem=32G,node=1", "cpu=128,mem=64G,node=2", "cpu=8,gres/gpu=2,mem=64G,node=1"]
     row = dict(JobID=job + 1, Account="lab", Partition="all", JobName="job", Timelimit="12:00:00")
     row |= dict(Submit=submit.isoformat(), Start=submit.isoformat(), End=(submit + run).isoformat())
+    row |= dict(Eligible=submit.isoformat(), State="COMPLETED", ConsumedEnergyRaw="")
     row |= dict(Elapsed=run, AllocTRES=random.choice(sizes))
     print("|".join(str(row[column]) for column in columns))
 """

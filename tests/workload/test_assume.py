@@ -50,8 +50,8 @@ def test_the_seed_draws_the_performance_jobs_from_a_stream_of_their_own():
 
 def test_only_the_assumptions_in_use_are_described():
     table = jobs(gpus=[0, 1], cpu_util=[None, 0.5], performance=True, kind="debug_eval")
-    assert describe_assumptions(table, Assumptions(cpu_util=0.7)) == [
+    assert describe_assumptions(table, Assumptions(cpu_util=0.7, gpu_util=0.5)) == [
         "assume.cpu_util = 0.7 for 1 of 2 jobs",
-        "assume.gpu_util = 0.85 for 1 of 2 jobs",
+        "assume.gpu_util = 0.5 for 1 of 2 jobs",
     ]
     assert describe_assumptions(complete(table, Assumptions(), seed=1), Assumptions()) == []

@@ -28,4 +28,5 @@ OPTIONAL_COLUMNS = (
     "gpu_type",
     "recorded_wait_s",
     "energy_j",
+    "tres",
 )

@@ -3,14 +3,16 @@ import pytest
 
 from joulie_repro.errors import InputError
 from joulie_repro.workload.logs import SACCT_COMMAND
-from joulie_repro.workload.logs.sacct import BROKEN
+from joulie_repro.workload.logs.sacct_layout import BROKEN
 
 JOB = {
     "JobID": "11",
     "JobName": "fit",
     "Account": "007",
     "Partition": "gpu",
+    "State": "COMPLETED",
     "Submit": "2026-01-05T09:00:00",
+    "Eligible": "Unknown",
     "Start": "2026-01-05T09:30:00",
     "End": "2026-01-05T15:00:00",
     "Elapsed": "01:00:00",
@@ -24,9 +26,12 @@ def row(**changes):
     return "|".join((JOB | changes).values())
 
 
-def test_a_job_is_read_from_the_recommended_columns(read_text):
-    names = SACCT_COMMAND.partition("--format=")[2].split(",")
-    log = read_text("|".join(names), "|".join(JOB[name] for name in names))
+def test_each_column_is_read(read_text):
+    typed = "cpu=8,gres/gpu:A100=2,gres/gpu=2,mem=1536M,node=2"
+    cells = row(Eligible="2026-01-05T09:10:00", AllocTRES=typed)
+    log = read_text(
+        f"{HEADER}|ConsumedEnergyRaw|Cluster".replace("State", "Reason"), f"{cells}|900|c"
+    )
     assert log.table.iloc[0].to_dict() == {
         "job": 1,
         "submit_s": 0,
@@ -41,8 +46,10 @@ def test_a_job_is_read_from_the_recommended_columns(read_text):
         "name": "fit",
         "source_id": "11",
         "partition": "gpu",
-        "recorded_wait_s": 1800,
-        "tres": JOB["AllocTRES"],
+        "gpu_type": "a100",
+        "recorded_wait_s": 1200,
+        "energy_j": 900,
+        "tres": typed,
     }
 
 
@@ -58,6 +65,10 @@ def test_a_job_is_read_from_the_recommended_columns(read_text):
         ({"AllocTRES": "cpu=1,gres/gpu:a=1,gres/gpu:b=2,gres/gpumem=64G"}, "gpus", 3),
         ({"AllocTRES": "cpu=1,mem=1T"}, "memory_gib", 1024),
         ({"AllocTRES": "cpu=4096,node=2K"}, "nodes", 2048),
+        ({"Eligible": "2026-01-05T09:20:00"}, "submit_s", 1200),
+        ({"Eligible": "2026-01-05T12:00:00"}, "submit_s", 1800),
+        ({"AllocTRES": "cpu=1,energy=77"}, "energy_j", 77),
+        ({"JobName": "JobID"}, "name", "JobID"),
         ({"JobName": "NA"}, "name", "NA"),
         ({"JobName": '"a|b||c'}, "name", '"a|b||c'),
         ({"JobName": "a\n\nb"}, "name", "a\n\nb"),
@@ -71,7 +82,7 @@ def test_spellings_of_a_value(changes, column, value, read_text):
 
 @pytest.mark.parametrize("limit", ["UNLIMITED", "Partition_Limit", ""])
 def test_a_job_may_have_no_time_limit(limit, read_text):
-    table = read_text(HEADER, row(), row(Timelimit=limit)).table
+    table = read_text(HEADER, row(), row(JobID="12", Timelimit=limit)).table
     assert table["requested_s"].isna().tolist() == [False, True]
 
 
@@ -88,8 +99,9 @@ def test_raw_columns_and_plain_counts_will_do(read_text):
         lambda line: line.replace("|", "\t"),
         lambda line: ",".join(f'"{cell}"' for cell in line.split("|")),
         lambda line: "|".join(reversed(line.split("|"))),
+        *(lambda line, mark=mark: line.replace("|", mark) for mark in (",", ";", "^|^", "@@")),
     ],
-    ids=["--parsable", "tabs", "spreadsheet", "other order"],
+    ids=["--parsable", "tabs", "spreadsheet", "other order", ",", ";", "^|^", "@@"],
 )
 def test_other_layouts_give_the_same_jobs(resave, read_text):
     lines = [HEADER, row(), row(JobID="12", JobName="two words")]
@@ -97,10 +109,38 @@ def test_other_layouts_give_the_same_jobs(resave, read_text):
     pd.testing.assert_frame_equal(log.table, read_text(*lines).table)
 
 
-def test_each_run_of_a_requeued_job_counts(read_text):
-    log = read_text(HEADER, row(), row(Elapsed="10:00"))
-    assert log.table["cpu_s"].tolist() == [3600, 600]
-    assert "repeat a job id" in log.summary()
+@pytest.mark.parametrize(
+    ("columns", "cells", "gpus", "memory_gib"),
+    [
+        ("AllocGRES|ReqMem", "gpu:4|2Gc", 4, 16),
+        ("AllocGRES|ReqMem", "7696487:4|3072Mn", 4, 6),
+        ("AllocGRES|ReqMem", "gpu:v100:1,gpu:k80:2|5G", 3, 5),
+        ("ReqGRES|ReqMem", "gpu:v100:2|0n", 4, 0),
+        ("ReqGRES|ReqMem", "gpu|", 2, 0),
+        ("ReqGRES|ReqMem", "PER_JOB:gpu:3|", 3, 0),
+        ("ReqTRES|AllocTRES", "cpu=1,gres/gpu=2,mem=7G|", 2, 7),
+        ("AllocGRES|AllocTRES", "gpu:4|cpu=8,mem=1G,node=2", 4, 1),
+        ("ReqTRES|AllocTRES", "cpu=1,mem=7G|cpu=8,mem=9G", 0, 9),
+    ],
+)
+@pytest.mark.parametrize("delimiter", ["|", ","])
+def test_older_columns_give_what_alloctres_lacks(
+    columns, cells, gpus, memory_gib, delimiter, read_text
+):
+    lines = [f"JobID|Submit|Elapsed|NCPUS|NNodes|{columns}", f"1|1767603600|01:00|8|2|{cells}"]
+    table = read_text(*(line.replace("|", delimiter) for line in lines)).table
+    assert table.loc[0, ["cores", "gpus", "memory_gib"]].tolist() == [8, gpus, memory_gib]
+
+
+def test_resources_never_vanish_into_a_name(read_text):
+    log = read_text(HEADER + "|Comment", row(Comment=""), row(AllocTRES="cpu=8|gres/gpu=2|x"))
+    assert log.skipped == {BROKEN: [3]}
+
+
+def test_a_failed_meter_gives_no_energy(read_text):
+    lines = [f"{n}|1767603600|01:00|1|{joules}" for n, joules in enumerate([5, 0, "", 2**64 - 2])]
+    table = read_text("JobID|Submit|Elapsed|NCPUS|ConsumedEnergyRaw", *lines).table
+    assert table["energy_j"].notna().tolist() == [True, False, False, False]
 
 
 def test_every_other_row_is_reported_by_line(read_text):
@@ -119,10 +159,12 @@ def test_every_other_row_is_reported_by_line(read_text):
     assert log.skipped == {
         "a step of a job": [2],
         "never started": [3],
-        "had not ended": [4],
+        "is over, but has no end time": [4],
         "ran for no time": [5],
         "had no cores": [6],
-        "Submit is not written like 2026-03-02T08:00:00": [7],
+        "Submit is not written like 2026-03-02T08:00:00, which SLURM_TIME_FORMAT=standard gives": [
+            7
+        ],
         BROKEN: [8],
     }
 
@@ -146,6 +188,7 @@ def test_a_row_with_two_readings_is_reported_and_not_guessed(read_text):
     ("lines", "cause"),
     [
         (["JobID    JobName  AllocCPUS", "-------- -------- ---", "11  fit  8"], "plain sacct"),
+        (["JobID|Submit|Elapsed|NCPUS", "JobID|JobName"], "needs Submit"),
         (["JobID|JobName|AllocCPUS", "11|fit|8"], "needs Submit"),
         (["JobID|Submit|Elapsed|ReqTRES", "11|1767603600|01:00|cpu=1"], "needs AllocTRES"),
     ],

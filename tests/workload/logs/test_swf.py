@@ -1,6 +1,10 @@
 import pytest
+from support import DATA
 
 from joulie_repro.errors import InputError
+from joulie_repro.workload.logs import read_jobs
+
+PARTIAL = DATA / "faults" / "partial.swf"
 
 
 def row(job, submit=0, run=60, allocated=2, used_kb=-1, asked=-1, limit=-1, asked_kb=-1, group=-1):
@@ -68,3 +72,14 @@ def test_a_log_with_no_runnable_job_says_why(read_text):
 def test_an_impossible_time_is_refused(run, read_text):
     with pytest.raises(InputError, match="line 2: cpu_s"):
         read_text(row(1), row(2, run=run))
+
+
+def test_a_preempted_job_counts_once_with_or_without_its_summary(read_text):
+    assert "16.00 core-hours" in read_jobs(PARTIAL).summary()
+    *_, first_part, last_part = PARTIAL.read_text().splitlines()
+    parts = read_text(first_part, last_part).table
+    assert parts[["submit_s", "cpu_s"]].to_numpy().tolist() == [[0, 3600], [3600, 3600]]
+
+
+def test_a_repeated_row_is_one_job(read_text):
+    assert read_text(row(1), row(2), row(1)).table["source_id"].tolist() == ["1", "2"]

@@ -40,7 +40,7 @@ NUMBERS = {
     "energy_j": Range(0, 1e18),
 }
 FLAGS = ("performance", "performance_assumed")
-KNOWN = (*COLUMNS, *OPTIONAL_COLUMNS, "tres")
+KNOWN = (*COLUMNS, *OPTIONAL_COLUMNS)
 TEXTS = tuple(column for column in KNOWN if column not in (*NUMBERS, *FLAGS))
 REQUIRED = ("submit_s", "cores", "cpu_s")
 

@@ -1,5 +1,6 @@
 """The header line of a delimited file."""
 
+import csv
 import re
 
 DELIMITERS = ",;\t|"
@@ -10,12 +11,13 @@ def find_delimiter(header: str) -> str:
 
 
 def column_name(cell: str) -> str:
-    """A header cell without regard to case, quotes, or the way that words are joined."""
-    return re.sub(r"[\s-]+", "_", cell.strip().strip('"').lower())
+    """A header cell without regard to case, or to the way that words are joined."""
+    return re.sub(r"[\s-]+", "_", cell.strip().lower())
 
 
 def column_names(header: str) -> list[str]:
-    return [column_name(cell) for cell in header.split(find_delimiter(header))]
+    cells = next(csv.reader([header], delimiter=find_delimiter(header), skipinitialspace=True))
+    return [column_name(cell) for cell in cells]
 
 
 def title_notes(lines: list[str], header_index: int) -> list[str]:

@@ -1,5 +1,6 @@
 """What reading a job file gives."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -11,6 +12,7 @@ from joulie_repro.workload.logs.columns import checked
 LINES_SHOWN = 3
 NO_TIME = "ran for no time"
 NO_CORES = "had no cores"
+REPEATED = "repeats a job that another row gives"
 
 Skipped = dict[str, list[int]]
 
@@ -49,10 +51,27 @@ class JobLog:
         return "\n  ".join([totals, *_describe(self.skipped), *self.notes])
 
 
-def replay_table(jobs: pd.DataFrame) -> pd.DataFrame:
-    """A log's jobs, indexed by line, as a job table that starts at 0 and is in submit order."""
-    jobs = jobs.sort_values("submit_s", kind="stable")
-    return checked(jobs.assign(submit_s=jobs["submit_s"] - jobs["submit_s"].min()))
+def replay_table(jobs: pd.DataFrame, precedence: "pd.Series[float] | float" = 0) -> pd.DataFrame:
+    """A log's jobs, indexed by line, as a job table in the order of arrival.
+
+    Jobs that arrive together go by `precedence` and then by id, so the rows' order cannot matter.
+    """
+    tied = jobs["submit_s"].duplicated(keep=False)
+    keys = jobs[["submit_s"]].assign(precedence=precedence, id=id_order(jobs["source_id"][tied]))
+    return checked(jobs.loc[keys.sort_values(["submit_s", "precedence", "id"]).index])
+
+
+def from_zero(jobs: pd.DataFrame) -> pd.DataFrame:
+    return jobs.assign(submit_s=jobs["submit_s"] - jobs["submit_s"].min())
+
+
+def id_order(ids: "pd.Series[str]") -> "pd.Series[str]":
+    """Text that sorts as ids do: 7_2 comes before 7_10."""
+    return ids.astype("str").str.replace(r"\d+", _padded, regex=True)
+
+
+def _padded(number: re.Match[str]) -> str:
+    return number[0].zfill(20)
 
 
 def table_by_line(jobs: dict[int, tuple[object, ...]], columns: Iterable[str]) -> pd.DataFrame:

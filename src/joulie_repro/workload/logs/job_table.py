@@ -19,9 +19,11 @@ from joulie_repro.workload.logs.columns import (
     checked,
     refuse,
 )
-from joulie_repro.workload.logs.job_log import NO_TIME, JobLog, table_by_line
+from joulie_repro.workload.logs.facts import Facts
+from joulie_repro.workload.logs.job_log import NO_TIME, JobLog, id_order, table_by_line
 
 NAME = "job table"
+FACTS: tuple[str, ...] = ()
 BLANKS = ("", "na", "n/a", "#n/a", "nan", "null", "none")  # in a number or a flag, never in text
 TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
@@ -35,7 +37,7 @@ def recognises(line: str) -> bool:
     return not set(REQUIRED).isdisjoint(header.column_names(line))
 
 
-def read(lines: list[str], first: int) -> JobLog:
+def read(lines: list[str], first: int, facts: Facts) -> JobLog:
     check_job_count(len(lines) - lines.count("") - first - 1)
     delimiter = header.find_delimiter(lines[first])
     names = header.column_names(lines[first])
@@ -97,7 +99,10 @@ def _known_columns(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
         raise InputError(f"two columns are named {repeated[0]}; remove one")
     for name in REQUIRED:
         if name in absent:
-            raise InputError(f"no column {name}; a job table needs {', '.join(REQUIRED)}")
+            raise InputError(
+                f"no column {name} among {', '.join(cells.columns)[:200]}; rename or add one, "
+                f"since a job table needs {', '.join(REQUIRED)}"
+            )
     return known, [
         f"unknown columns are not read: {', '.join(map(repr, others))}"
     ] if others else []
@@ -130,7 +135,17 @@ def _job_log(cells: pd.DataFrame, notes: list[str]) -> JobLog:
     skipped = {} if runs.all() else {NO_TIME: cells.index[~runs].tolist()}
     if "gpu_s" not in cells and table["gpus"].any():
         notes = [*notes, "there is no gpu_s, so each job's GPU part is as long as its CPU part"]
-    return JobLog(table[runs].reset_index(drop=True), NAME, skipped, tuple(notes))
+    table = _in_id_order(table[runs], numbered="job" in cells)
+    return JobLog(table.reset_index(drop=True), NAME, skipped, tuple(notes))
+
+
+def _in_id_order(table: pd.DataFrame, numbered: bool) -> pd.DataFrame:
+    """A seed's draws go to the rows in turn, so jobs with ids are put in the order of those."""
+    if numbered or "source_id" not in table or table["source_id"].hasnans:
+        return table.sort_values("job")
+    keys = pd.DataFrame({"id": id_order(table["source_id"]), "submit_s": table["submit_s"]})
+    ordered = table.loc[keys.sort_values(["id", "submit_s"], kind="stable").index]
+    return ordered.assign(job=table["job"].to_numpy())
 
 
 def _parse(cells: pd.Series) -> pd.Series:

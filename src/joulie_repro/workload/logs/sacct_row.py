@@ -2,24 +2,30 @@
 
 import re
 from collections.abc import Callable
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import TypeVar
 
 from joulie_repro.workload.logs.job_log import NO_CORES, NO_TIME
-from joulie_repro.workload.logs.tres import GPU, MIB_PER_GIB, SUFFIXES, parse_tres, split_suffix
-
-# The name comes last, so that rows can be compared without it.
-COLUMNS = (
-    *("source_id", "submit_s", "cpu_s", "requested_s", "cores", "gpus", "memory_gib", "nodes"),
-    *("gpu_type", "recorded_wait_s", "energy_j", "account", "partition", "tres", "name"),
+from joulie_repro.workload.logs.tres import (
+    GPU,
+    SHARED_GPUS,
+    gres_counts,
+    parse_count,
+    parse_tres,
 )
-UNSET = frozenset(("", "unknown", "none", "unlimited", "partition_limit", "invalid"))
+
+UNSET = frozenset(("", "unknown", "none", "unlimited", "partition_limit", "invalid", "(null)"))
+ACTIVE_STATES = ("running", "suspended", "completing")
 JOB_ID = re.compile(r"\d[\w\[\]%,:+.-]*")
 DURATION = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
+RESOURCE_COLUMNS = (
+    *("alloctres", "alloccpus", "ncpus", "allocnodes", "nnodes"),
+    *("allocgres", "reqgres", "reqtres", "reqmem"),
+)
+LEAST_FALSE_ENERGY_J = 1e18  # a failed meter is written as about 2**64
 
-Row = tuple[object, ...] | str
-"""A job's values for COLUMNS, or why the row is skipped."""
 Value = TypeVar("Value")
 
 
@@ -27,68 +33,138 @@ class Unreadable(Exception):
     """A row that is not as sacct writes it."""
 
 
-def parse_row(cells: dict[str, str]) -> Row:
-    """The job in a row, given its cells by lower-case column name."""
+@dataclass(slots=True)
+class Run:
+    """One stretch for which a job held its resources. Times are seconds since 1970."""
+
+    cluster: str | None
+    source_id: str
+    submitted_s: float
+    arrival_s: float
+    start_s: float
+    end_s: float
+    elapsed_s: float
+    requested_s: float | None
+    running: bool
+    cores: float
+    tres: str
+    energy_j: float | None
+    account: str | None
+    partition: str | None
+    name: str | None = field(compare=False)
+
+
+def parse_row(cells: dict[str, str]) -> Run | str:
+    """The run in a row, or why it has none, given its cells by lower-case column name."""
     job_id = cells.get("jobid", cells.get("jobidraw", "")).strip()
     if not JOB_ID.fullmatch(job_id):
         raise Unreadable("JobID is not written like 1234")
     if "." in job_id:
         return "a step of a job"
 
-    def value(column: str, parse: Callable[[str], Value]) -> Value | None:
-        text = cells.get(column.lower(), "").strip()
-        try:
-            return None if text.lower() in UNSET else parse(text)
-        except ValueError:
-            raise Unreadable(f"{column} is not written like {EXAMPLES[parse]}") from None
+    submitted_s = _value(cells, "Submit", timestamp_s)
+    eligible_s = _value(cells, "Eligible", timestamp_s)
+    start_s = _value(cells, "Start", timestamp_s)
+    end_s = _value(cells, "End", timestamp_s)
+    elapsed_s = _value(cells, "Elapsed", _duration_s) or _value(cells, "ElapsedRaw", parse_count)
+    limit_s = _value(cells, "Timelimit", _duration_s)
+    limit_s = limit_s or 60 * (_value(cells, "TimelimitRaw", parse_count) or 0)
+    tres, cores, tres_energy_j = _allocation(*map(cells.get, RESOURCE_COLUMNS))
+    energy_j = _value(cells, "ConsumedEnergyRaw", parse_count) or tres_energy_j
+    state = cells.get("state", "").strip().lower()
 
-    submit_s = value("Submit", _timestamp_s)
-    start_s = value("Start", _timestamp_s)
-    end_s = value("End", _timestamp_s)
-    elapsed_s = value("ElapsedRaw", _count) or value("Elapsed", _duration_s)
-    limit_s = value("Timelimit", _duration_s) or 60 * (value("TimelimitRaw", _count) or 0)
-    tres = value("AllocTRES", _tres) or {}
-    cores = tres.get("cpu") or value("AllocCPUS", _count) or value("NCPUS", _count)
-    nodes = tres.get("node") or value("AllocNodes", _count) or value("NNodes", _count)
-
-    if "start" in cells and start_s is None:
+    if state == "pending" or ("start" in cells and start_s is None):
         return "never started"
-    if "end" in cells and end_s is None:
-        return "had not ended"
+    unended = "end" in cells and end_s is None
+    if unended and state and state not in ACTIVE_STATES:
+        return "is over, but has no end time"
     if not elapsed_s:
         return NO_TIME
     if not cores:
         return NO_CORES
-    if submit_s is None:
+    if submitted_s is None:
         return "no submit time"
-    types = [name.removeprefix(f"{GPU}:") for name in tres if name.startswith(f"{GPU}:")]
-    return (
-        job_id,
-        submit_s,
-        elapsed_s,
-        limit_s or None,
-        cores,
-        tres.get(GPU, 0),
-        tres.get("mem", 0) / MIB_PER_GIB,
-        round(nodes) if nodes else None,
-        types[0] if len(types) == 1 else None,
-        None if start_s is None else max(start_s - submit_s, 0),
-        value("ConsumedEnergyRaw", _count) or None,
-        *(cells.get(name, "").strip() or None for name in ("account", "partition", "alloctres")),
-        cells.get("jobname", "").strip() or None,
+    if start_s is None:
+        start_s = end_s - elapsed_s if end_s else max(submitted_s, eligible_s or 0)
+    return Run(
+        cluster=cells.get("cluster"),
+        source_id=job_id,
+        submitted_s=submitted_s,
+        arrival_s=max(submitted_s, min(eligible_s or 0, start_s)),
+        start_s=start_s,
+        end_s=max(end_s or 0, start_s + elapsed_s),
+        elapsed_s=elapsed_s,
+        requested_s=limit_s or None,
+        running=unended or state in ACTIVE_STATES,
+        cores=cores,
+        tres=tres,
+        energy_j=energy_j if 0 < energy_j < LEAST_FALSE_ENERGY_J else None,
+        account=cells.get("account", "").strip() or None,
+        partition=cells.get("partition", "").strip() or None,
+        name=cells.get("jobname", "").strip() or None,
     )
 
 
-def _timestamp_s(text: str) -> float:
+def _value(cells: dict[str, str], column: str, parse: Callable[[str], Value]) -> Value | None:
+    text = cells.get(column.lower(), "").strip()
+    try:
+        return None if text.lower() in UNSET else parse(text)
+    except ValueError:
+        raise Unreadable(f"{column} is not written like {EXAMPLES[parse]}") from None
+
+
+@lru_cache(maxsize=4096)  # a log repeats a few allocations many times
+def _allocation(*texts: str | None) -> tuple[str, float, float]:
+    """A row's TRES, cores and joules. What AllocTRES lacks comes from older columns."""
+    cells = {name: text for name, text in zip(RESOURCE_COLUMNS, texts, strict=True) if text}
+    held = _value(cells, "AllocTRES", parse_tres) or {}
+    cores = held.get("cpu") or _first_count(cells, "AllocCPUS", "NCPUS")
+    nodes = held.get("node") or _first_count(cells, "AllocNodes", "NNodes")
+    older = {"cpu": cores, "node": nodes}
+    if not held:
+        older["mem"] = _requested_mib(cells, cores, nodes)
+        older = (_value(cells, "ReqTRES", parse_tres) or {}) | {k: v for k, v in older.items() if v}
+    if held.keys().isdisjoint((GPU, *SHARED_GPUS)):
+        older |= _older_gres(cells, nodes)
+    items = [cells["alloctres"].strip()] if held else []
+    items += [f"{name}={n:.15g}" for name, n in older.items() if n and name not in held]
+    return ",".join(items), cores, held.get("energy", 0)
+
+
+def _first_count(cells: dict[str, str], *columns: str) -> float:
+    return next(filter(None, (_value(cells, column, parse_count) for column in columns)), 0)
+
+
+def _requested_mib(cells: dict[str, str], cores: float, nodes: float) -> float:
+    """ReqMem ends in c for each core, and in n for each node. Otherwise it is the whole job's."""
+    text = cells.get("reqmem", "").strip().lower()
+    times = {"c": cores, "n": nodes or 1}.get(text[-1:], 1)
+    return times * (_value({"reqmem": text.rstrip("cn?")}, "ReqMem", _memory_mib) or 0)
+
+
+def _older_gres(cells: dict[str, str], nodes: float) -> dict[str, float]:
+    """AllocGRES counts for the whole job. ReqGRES counts for each node, unless it says PER_JOB."""
+    if allocated := _value(cells, "AllocGRES", gres_counts):
+        return allocated
+    times = 1 if "per_job" in cells.get("reqgres", "").lower() else nodes or 1
+    return {name: times * n for name, n in (_value(cells, "ReqGRES", gres_counts) or {}).items()}
+
+
+def _memory_mib(text: str) -> float:
+    return parse_tres(f"mem={text}")["mem"]
+
+
+def timestamp_s(text: str) -> float:
     """Seconds since 1970, from ISO 8601 or from SLURM_TIME_FORMAT=%s."""
     if text.isdecimal() and len(text) == 10:
         return float(text)
     if ":" not in text:
         raise ValueError(text)
     moment = datetime.fromisoformat(text.replace("/", "-"))
-    return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+    return ((moment - _EPOCH) if moment.tzinfo else (moment - _NAIVE_EPOCH)).total_seconds()
 
 
+@lru_cache(maxsize=4096)
 def _duration_s(text: str) -> float:
     match = DURATION.fullmatch(text)
     if not match:
@@ -97,18 +173,13 @@ def _duration_s(text: str) -> float:
     return ((days * 24 + hours) * 60 + minutes) * 60 + seconds
 
 
-def _count(text: str) -> float:
-    """A count, which sacct may shorten to the like of 2K."""
-    number, suffix = split_suffix(text)
-    return number * SUFFIXES[suffix]
-
-
-# A log repeats a few allocations many times.
-_tres = lru_cache(maxsize=4096)(parse_tres)
-
+_NAIVE_EPOCH = datetime(1970, 1, 1)
+_EPOCH = _NAIVE_EPOCH.replace(tzinfo=UTC)
 EXAMPLES: dict[object, str] = {
-    _timestamp_s: "2026-03-02T08:00:00",
+    timestamp_s: "2026-03-02T08:00:00, which SLURM_TIME_FORMAT=standard gives",
     _duration_s: "1-02:30:00",
-    _count: "16",
-    _tres: "cpu=4,mem=16G",
+    parse_count: "16",
+    parse_tres: "cpu=4,mem=16G",
+    gres_counts: "gpu:a100:2",
+    _memory_mib: "4000Mc",
 }

@@ -2,19 +2,25 @@
 
 import re
 from collections import defaultdict
+from typing import NamedTuple
 
 from joulie_repro.workload.logs.columns import check_job_count
+from joulie_repro.workload.logs.facts import Facts
 from joulie_repro.workload.logs.job_log import (
     NO_CORES,
     NO_TIME,
+    REPEATED,
     JobLog,
     Skipped,
+    from_zero,
     replay_table,
     table_by_line,
 )
 
 NAME = "SWF"
+FACTS: tuple[str, ...] = ()
 FIELDS = 18
+PART_STATUSES = (2, 3, 4)
 COLUMNS = (
     *("source_id", "submit_s", "cpu_s", "cores", "memory_gib", "requested_s", "account"),
     "recorded_wait_s",
@@ -28,50 +34,85 @@ def recognises(line: str) -> bool:
     return bool(re.match(f"{header}|{record}", line, re.IGNORECASE))
 
 
-def read(lines: list[str], first: int) -> JobLog:
+class Record(NamedTuple):
+    """The fields that are used. The format writes -1 for unknown."""
+
+    job: str
+    submit_s: float
+    wait_s: float
+    run_s: float
+    cores: float
+    kib_per_core: float
+    requested_s: float
+    status: float
+    group: str
+
+
+def read(lines: list[str], first: int, facts: Facts) -> JobLog:
     rows = [number for number, line in enumerate(lines, 1) if line.lstrip()[:1] not in ("", ";")]
     check_job_count(len(rows))
+    records = {number: _record(lines[number - 1].split()) for number in rows}
+    whole_jobs = {
+        record.job
+        for record in records.values()
+        if record and record.status not in PART_STATUSES and record.run_s > 0
+    }
     jobs = {}
     skipped: Skipped = defaultdict(list)
-    for number in rows:
-        job = _job(lines[number - 1].split())
+    seen = set()
+    last_end_s: dict[str, float] = {}
+    for number, record in records.items():
+        if record is None:
+            job: tuple[object, ...] | str = f"not {FIELDS} numbers"
+        elif record.status in PART_STATUSES and record.job in whole_jobs:
+            job = "a part of a job that has a summary line"
+        else:
+            # A later part of a preempted job has no submit time: it waits from the last part's end.
+            if record.submit_s < 0:
+                record = record._replace(submit_s=last_end_s.get(record.job, -1))
+            job = REPEATED if record in seen else _job(record)
+            seen.add(record)
+            if record.submit_s >= 0:
+                taken_s = max(record.wait_s, 0) + max(record.run_s, 0)
+                last_end_s[record.job] = record.submit_s + taken_s
         if isinstance(job, str):
             skipped[job].append(number)
         else:
             jobs[number] = job
-    table = replay_table(table_by_line(jobs, COLUMNS))
+    table = replay_table(from_zero(table_by_line(jobs, COLUMNS)))
     return JobLog(table, NAME, dict(skipped), processors=_processors(lines[: min(jobs, default=0)]))
 
 
-def _job(fields: list[str]) -> tuple[object, ...] | str:
-    """A row's values for COLUMNS, or why it is skipped. The format writes -1 for unknown."""
-    malformed = f"not {FIELDS} numbers"
+def _record(fields: list[str]) -> Record | None:
     if len(fields) != FIELDS:
-        return malformed
+        return None
     try:
-        submit_s, wait_s, run_s, allocated, _, used_kib, requested, requested_s, requested_kib = (
-            map(float, fields[1:10])
-        )
+        submit_s, wait_s, run_s, allocated, _, used_kib = map(float, fields[1:7])
+        requested, requested_s, requested_kib, status = map(float, fields[7:11])
     except ValueError:
-        return malformed
+        return None
     cores = allocated if allocated > 0 else requested
-    if run_s <= 0:
+    kib = requested_kib if requested_kib > 0 else max(used_kib, 0)
+    return Record(fields[0], submit_s, wait_s, run_s, cores, kib, requested_s, status, fields[12])
+
+
+def _job(record: Record) -> tuple[object, ...] | str:
+    """A record's values for COLUMNS, or why it is skipped."""
+    if record.run_s <= 0:
         return NO_TIME
-    if cores <= 0:
+    if record.cores <= 0:
         return NO_CORES
-    if submit_s < 0:
+    if record.submit_s < 0:
         return "no submit time"
-    kib_per_core = requested_kib if requested_kib > 0 else max(used_kib, 0)
-    group = fields[12]
     return (
-        fields[0],
-        submit_s,
-        run_s,
-        cores,
-        cores * kib_per_core / KIB_PER_GIB,
-        requested_s if requested_s > 0 else None,
-        group if group != "-1" else None,
-        wait_s if wait_s >= 0 else None,
+        record.job,
+        record.submit_s,
+        record.run_s,
+        record.cores,
+        record.cores * record.kib_per_core / KIB_PER_GIB,
+        record.requested_s if record.requested_s > 0 else None,
+        record.group if record.group != "-1" else None,
+        record.wait_s if record.wait_s >= 0 else None,
     )
 
 
