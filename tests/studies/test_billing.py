@@ -1,9 +1,11 @@
 import pandas as pd
 import pytest
+from support import DATA
 
 from joulie_repro.errors import InputError
 from joulie_repro.studies.billing import MODES, account_summary, bill
 
+FAULTS = DATA / "faults"
 CONF = """
 PriorityFlags=MAX_TRES
 NodeName=n[1-4] CPUs=16 RealMemory=65536 Gres=gpu:2
@@ -33,6 +35,8 @@ def conf(tmp_path):
         ("CPU=1.0,Mem=0.25G,GRES/gpu=2.0", 1, 8, 1, [5, 2, 4]),
         ("Mem=0.25", 1, 8, 0, [2048] * 3),
         ("mem=.25g", 1, 8, 0, [2] * 3),
+        ("Mem=2.5e-1GB", 1, 8, 0, [2] * 3),
+        ("Mem=1K,Billing=9", 1, 1, 0, [1024] * 3),
         ("GRES/gpu=3", 4, 8, 0, [0] * 3),
         (None, 4, 8, 1, [4] * 3),
     ],
@@ -49,7 +53,8 @@ def test_typed_gpus_and_licences_come_from_a_sacct_log(tmp_path):
         "7|2026-01-05T09:00:00|01:00:00|cpu=4,gres/gpu:a100=2,license/matlab=1,node=2\n"
     )
     weights = "CPU=1,Node=3,GRES/gpu=1,GRES/gpu:A100=5,GRES/gpu:v100=9,License/matlab=100"
-    billing = [bill(log, weights=weights, mode=mode)["billing"][0] for mode in MODES]
+    with pytest.warns(UserWarning, match="the weight of gres/gpu:v100 has no effect"):
+        billing = [bill(log, weights=weights, mode=mode)["billing"][0] for mode in MODES]
     assert billing == [4 + 6 + 2 + 10 + 100, 10 + 100, 6 + 2 + 10 + 100]
 
 
@@ -96,8 +101,8 @@ def test_the_account_summary_loses_no_job():
     [
         ({"weights": "GPU=2"}, "gres/gpu"),
         ({"weights": "CPU=0,5"}, "cannot read the billing weight '5'"),
-        ({"weights": "CPU=-1"}, "cannot read"),
-        ({"weights": "CPU=1,cpu=2"}, "two billing weights"),
+        ({"weights": "CPU=2x"}, "cannot read"),
+        ({"weights": "Mem=1e999"}, "too large"),
         ({"weights": f"CPU={10**20}"}, "too large"),
         ({"weights": "Node=1"}, "lacks some jobs' nodes"),
         ({"mode": "max-tres"}, "did you mean 'max_tres'"),
@@ -106,3 +111,53 @@ def test_the_account_summary_loses_no_job():
 def test_bad_options_are_refused_with_the_cause(options, cause):
     with pytest.raises(InputError, match=cause):
         bill(jobs(cores=[1]), **options)
+
+
+def test_the_last_of_two_weights_counts():
+    with pytest.warns(UserWarning, match="two billing weights"):
+        assert bill(jobs(cores=[1]), weights="CPU=1,cpu=2")["billing"].item() == 2
+
+
+def test_a_copied_conf_finds_its_included_file_beside_it():
+    with pytest.warns(UserWarning, match="there is no /opt/demo-slurm/etc/nodes.conf"):
+        billed = bill(FAULTS / "two-jobs.txt", conf=FAULTS / "absolute-include" / "slurm.conf")
+    assert billed["billing_hours"].sum() == 48
+
+
+def test_a_weight_per_gb_is_per_gib():
+    job = jobs(cores=[2], memory_gib=16)
+    assert bill(job, conf=FAULTS / "gb-weight.conf")["billing"].item() == 6
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"weights": "CPU=1,GRES/gpu=16"},
+        {"weights": "GRES/gpu:a100=16"},
+        {"conf": FAULTS / "future-nodes.conf"},
+    ],
+)
+def test_gpus_that_slurm_did_not_record_are_not_billed_as_none(options):
+    with pytest.raises(InputError, match=r"AccountingStorageTRES.*# gpus_per_node=gpu:4"):
+        bill(FAULTS / "gpus-untracked.txt", **options)
+
+
+def test_unrecorded_gpus_do_not_matter_where_none_could_be_billed():
+    assert bill(FAULTS / "gpus-untracked.txt", weights="CPU=2")["billing"].item() == 16
+    assert len(bill(FAULTS / "daily-dumps.txt", conf=FAULTS / "future-nodes.conf")) == 3
+
+
+def test_slurm_bills_a_mig_slice_as_a_whole_gpu():
+    billed = bill(FAULTS / "mig.txt", weights="GRES/gpu=16")
+    assert billed.loc[0, ["gpus", "billing"]].tolist() == [1 / 7, 16]
+
+
+def test_a_conf_tells_what_share_of_a_card_a_shard_is(tmp_path):
+    conf = tmp_path / "slurm.conf"
+    conf.write_text(
+        "NodeName=n Gres=gpu:2,shard:16,mps:200\n"
+        "PartitionName=main Nodes=n TRESBillingWeights=GRES/gpu=99,GRES/shard=3"
+    )
+    billed = bill(FAULTS / "shards.txt", conf=conf)
+    assert billed["gpus"].tolist() == [0.25, 0.5, 0.5]
+    assert billed["billing"].tolist() == [6, 12, 0]

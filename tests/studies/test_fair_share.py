@@ -57,6 +57,7 @@ def test_suggested_weights_bill_the_dominant_share_of_a_node_in_ppus():
         "PriorityFlags=MAX_TRES",
         'PartitionName=old_nodes TRESBillingWeights="CPU=1"',
         'PartitionName=new TRESBillingWeights="CPU=1.5,Mem=0.1875G,GRES/gpu=12"',
+        "AccountingStorageTRES=gres/gpu",
     ]
     halves = {"cores": [16, 1, 1], "memory_gib": [1, 128, 1], "gpus": [0, 0, 2]}
     jobs = pd.DataFrame({"submit_s": 0, "cpu_s": 1, **halves})
@@ -67,14 +68,19 @@ def test_suggested_weights_bill_the_dominant_share_of_a_node_in_ppus():
 def test_a_partitions_gpus_cost_the_cores_of_their_own_nodes(tmp_path):
     path = tmp_path / "slurm.conf"
     path.write_text(
+        "AccountingStorageType=accounting_storage/slurmdbd\n"
+        "AccountingStorageTRES=license/x\n"
+        "PriorityFlags=MAX_TRES_GRES,NO_FAIR_TREE\n"
         "NodeName=DEFAULT CPUs=16 RealMemory=65536\n"
         "NodeName=c[1-9]\n"
         "NodeName=g1 Gres=gpu:4\n"
-        "PartitionName=main Nodes=ALL\n"
+        "PartitionName=main TRESBillingWeights=CPU=9 Nodes=ALL MaxTime=60\n"
     )
     conf = read_slurm_conf(path)
-    assert suggest_weights(conf, {"main": 2})[1:] == [
-        'PartitionName=main TRESBillingWeights="CPU=2,Mem=0.5G,GRES/gpu=8"'
+    assert suggest_weights(conf, {"main": 2}) == [
+        "PriorityFlags=NO_FAIR_TREE,MAX_TRES",
+        'PartitionName=main Nodes=ALL MaxTime=60 TRESBillingWeights="CPU=2,Mem=0.5G,GRES/gpu=8"',
+        "AccountingStorageTRES=license/x,gres/gpu",
     ]
     with pytest.raises(InputError, match="did you mean 'main'"):
         suggest_weights(conf, {"mian": 2})

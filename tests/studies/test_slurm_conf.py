@@ -1,5 +1,5 @@
 import pytest
-from support import reference_file
+from support import DATA, reference_file
 
 from joulie_repro.errors import InputError
 from joulie_repro.studies.slurm_conf import expand_hosts, read_slurm_conf
@@ -34,13 +34,13 @@ def test_host_lists():
 def test_defaults_accumulate_and_affect_only_later_lines(read_conf):
     conf = read_conf(
         "NodeName=first",
-        "nodename=default Sockets=2 CoresPerSocket=4  # not CPUs=99",
+        "nodename=default SocketsPerBoard=2 CoresPerSocket=4  # not CPUs=99",
         "NodeName=DEFAULT RealMemory=2048",
         "NodeName=Second Boards=2 \\",
         "    THREADSPERCORE = 2",
-        "NodeName=third CPUs=6 Gres=gpu:a100:2(S:0,1),gpu:t4,mps:400",
+        "NodeName=third CPUs=2 Gres=gpu:a100:2(S:0,1),gpu:t4,mps:400",
     )
-    assert conf.nodes["cores"].to_dict() == {"first": 1, "Second": 32, "third": 6}
+    assert conf.nodes["cores"].to_dict() == {"first": 1, "Second": 32, "third": 2}
     assert conf.nodes["memory_gib"].dropna().to_dict() == {"Second": 2, "third": 2}
     assert conf.nodes["gpus"].tolist() == [0, 0, 3]
 
@@ -96,10 +96,40 @@ def test_an_included_file_is_read_in_its_place(read_conf, tmp_path):
         (["NodeName=n RealMemory=64G"], "whole number"),
         (["PriorityFlags=NO_FAIR_TREE, MAX_TRES"], "'MAX_TRES' is not Key=Value"),
         (["PartitionName=p TRESBillingWeight=CPU=2"], "put TRESBillingWeights"),
-        (["Include slurm.conf"], "each file once"),
-        (["Include absent.conf"], "cannot read"),
+        (["Include slurm.conf"], "includes itself"),
+        (["Include absent.conf"], "line 1: cannot read the included file .*copy it into"),
+        (["PriorityFlags=MAX_TRES PartitionName=p"], "not first on its line"),
+        (["NodeName=n Gres=gpu:a100:"], "write it like gpu:a100:4"),
     ],
 )
 def test_a_bad_file_is_refused_with_the_cause(lines, cause, read_conf):
     with pytest.raises(InputError, match=cause):
         read_conf(*lines)
+
+
+def test_future_nodes_are_not_there_yet(read_conf):
+    assert len(read_slurm_conf(DATA / "faults" / "future-nodes.conf").nodes) == 6
+    conf = read_conf("NodeName=a", "NodeName=b State=future", "PartitionName=p Nodes=a,b")
+    assert conf.partition_nodes("p").index.tolist() == ["a"]
+
+
+def test_cores_kept_for_the_system_are_not_counted():
+    assert read_slurm_conf(DATA / "faults" / "core-spec.conf").nodes["cores"].item() == 12
+
+
+def test_cpus_that_slurm_overrules_are_named(read_conf):
+    with pytest.warns(UserWarning, match="CPUs=10 does not match .* Slurm counts 16"):
+        assert (
+            read_conf("NodeName=n CPUs=10 Sockets=2 CoresPerSocket=8").nodes["cores"].item() == 16
+        )
+
+
+def test_includes_may_name_the_cluster_or_several_files(read_conf, tmp_path):
+    (tmp_path / "d[1]").mkdir()
+    for name in ("demo", "x1", "x2"):
+        (tmp_path / "d[1]" / f"{name}.conf").write_bytes(
+            b"NodeName=%b # gr\xf6\xdf" % name.encode()
+        )
+    conf = read_conf("ClusterName=Demo", "Include d[1]/%c.conf", "Include d[1]/x*.conf")
+    assert conf.nodes.index.tolist() == ["demo", "x1", "x2"]
+    assert [path.stem for path in conf.files] == ["slurm", "demo", "x1", "x2"]

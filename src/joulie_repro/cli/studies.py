@@ -31,11 +31,11 @@ def budget(
 
     options.check_output(out, log)
     jobs = read_jobs(log)
-    terminal.print_lines(jobs.summary())
     names = [name.strip() for name in policies.split(",")]
     table = study.budget(jobs, processors=processors, budgets=budget, policies=names, first=first)
-    terminal.print_table(table.rename(columns=lambda name: name.replace("_", " ")))
     terminal.save(table, out)
+    terminal.print_lines(jobs.summary())
+    terminal.print_table(table.rename(columns=lambda name: name.replace("_", " ")))
 
 
 def bill(
@@ -56,18 +56,22 @@ def bill(
     from joulie_repro.studies import billing
     from joulie_repro.studies.fair_share import suggest_weights
     from joulie_repro.studies.slurm_conf import read_slurm_conf
-    from joulie_repro.workload.logs import read_jobs
 
-    options.check_output(out, log, conf)
-    jobs = read_jobs(log)
-    table = billing.bill(jobs, conf=conf, weights=weights, mode=mode)
+    cluster = read_slurm_conf(conf) if conf else None
+    options.check_output(out, log, *(cluster.files if cluster else []))
+    jobs = billing.read_billed_jobs(log, cluster)
+    table = billing.bill(jobs, conf=cluster, weights=weights, mode=mode)
+    suggested = suggest_weights(cluster) if cluster else []
+    terminal.save(table, out)
     terminal.print_lines(jobs.summary())
     shown = ["job", "source_id", "cores", "memory_gib", "gpus", "billing", "billing_hours"]
     terminal.print_table(table.filter(shown).head(_ROWS_SHOWN))
     print(f"{len(table):,} jobs in all. By account:")
     terminal.print_table(billing.account_summary(table))
-    if conf:
-        cluster = read_slurm_conf(conf)
-        print(f"{conf} has {len(cluster.nodes):,} nodes. Weights that bill the dominant share:")
-        terminal.print_lines("\n".join(suggest_weights(cluster)))
-    terminal.save(table, out)
+    if cluster:
+        terminal.print_lines(
+            f"{conf} has {len(cluster.nodes):,} nodes and {cluster.nodes['cores'].sum():,} CPUs.\n"
+            "These lines bill each job for its dominant share of a node. Each replaces the line "
+            "for the same setting or partition; add only those that have none:"
+        )
+        terminal.print_lines("\n".join(suggested))

@@ -1,5 +1,7 @@
 """What Slurm bills each job, from TRESBillingWeights and PriorityFlags."""
 
+import re
+import warnings
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -9,8 +11,10 @@ import pandas as pd
 from joulie_repro.errors import InputError, suggest
 from joulie_repro.studies.fair_share import dominant_shares
 from joulie_repro.studies.slurm_conf import SlurmConf, read_slurm_conf
-from joulie_repro.workload.logs import LogSource, read_jobs
-from joulie_repro.workload.logs.tres import GPU, MIB_PER_GIB, parse_tres, split_suffix, suffix_size
+from joulie_repro.workload.logs import JobLog, LogSource, read_jobs
+from joulie_repro.workload.logs.reader import read_log
+from joulie_repro.workload.logs.sacct_gpus import SHARED, lacks_gpus, records_gpus, unrecorded_gpus
+from joulie_repro.workload.logs.tres import GPU, MIB_PER_GIB, parse_tres, suffix_size
 
 # For each mode, the kinds of resource of which only the dearest is billed. The rest add up.
 MAX_OVER = {
@@ -19,8 +23,14 @@ MAX_OVER = {
     "max_tres_gres": ("cpu", "mem", "node"),
 }
 MODES = tuple(MAX_OVER)
-PLAIN_RESOURCES = ("cpu", "mem", "node", "energy", "vmem", "pages")
+PLAIN_RESOURCES = ("cpu", "mem", "node", "energy", "vmem", "pages", "billing")
 NAMED_RESOURCES = ("gres/", "license/", "bb/", "fs/", "ic/")
+# Slurm bills a job when it starts, and these are known only later.
+NEVER_BILLED = ("energy", "vmem", "pages", "billing", "fs/", "ic/")
+# Any number that C reads. Of a unit, Slurm looks only at the first letter.
+WEIGHT = re.compile(
+    r"([-+]?(?:0x[\da-f]{1,20}|(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?))(?:([kmgtp])\w*)?"
+)
 RESOURCE_COLUMNS = ("cores", "memory_gib", "gpus")
 LABEL_COLUMNS = ("job", "source_id", "account", "partition")
 NO_ACCOUNT = "(none)"
@@ -29,7 +39,7 @@ NO_ACCOUNT = "(none)"
 def bill(
     log: LogSource,
     *,
-    conf: str | Path | None = None,
+    conf: str | Path | SlurmConf | None = None,
     weights: str | None = None,
     mode: str | None = None,
 ) -> pd.DataFrame:
@@ -39,19 +49,20 @@ def bill(
     `conf`. With no weights, billing is the CPU count. If `conf` lists nodes, each job also gets
     its `dominant_resource` and its `dominant_share` of the whole cluster.
     """
-    slurm = None if conf is None else read_slurm_conf(conf)
+    slurm = read_slurm_conf(conf) if isinstance(conf, str | Path) else conf
     mode = (mode or (slurm.mode if slurm else "sum")).strip().lower()
     if mode not in MODES:
         raise InputError(f"unknown billing mode {mode!r}; {suggest(mode, MODES)}")
-    jobs = read_jobs(log).table
+    jobs = read_billed_jobs(log, slurm).table
 
     table = jobs.filter([*LABEL_COLUMNS, *RESOURCE_COLUMNS])
     table["run_hours"] = np.maximum(jobs["cpu_s"], jobs["gpu_s"]) / 3600
     table["weights"] = _partition_weights(jobs, slurm) if slurm and not weights else weights or ""
     table["mode"] = mode
+    parsed = {text: parse_weights(text) for text in table["weights"].unique()}
+    _check_weighed_resources(jobs, table["weights"], parsed, slurm)
     table["billing"] = pd.concat(
-        _billing(alike, parse_weights(str(text)), mode)
-        for text, alike in jobs.groupby(table["weights"])
+        _billing(alike, parsed[text], mode) for text, alike in jobs.groupby(table["weights"])
     )
     table["billing_stored"] = table["billing"].astype("int64")
     table["billing_hours"] = table["billing"] * table["run_hours"]
@@ -60,6 +71,25 @@ def bill(
         capacity = {column: total for column, total in totals.items() if total > 0}
         table = table.join(dominant_shares(jobs, capacity))
     return table
+
+
+def read_billed_jobs(log: LogSource, slurm: SlurmConf | None) -> JobLog:
+    """The jobs of a log, in which a slurm.conf tells what share of a card a shard is."""
+    facts = {}
+    for resource, fact in SHARED.items():
+        column = resource.removeprefix("gres/")
+        if slurm and slurm.nodes[column].any():
+            shares = {name: _parts_per_gpu(slurm, name, column) for name in slurm.partitions}
+            if stated := [f"{name}:{parts:f}" for name, parts in shares.items() if parts]:
+                facts[fact] = ",".join(stated)
+    return read_log(log, {}, facts)
+
+
+def _parts_per_gpu(slurm: SlurmConf, partition: str, column: str) -> float | None:
+    """None, unless all the shared cards of a partition are divided alike."""
+    nodes = slurm.partition_nodes(partition).query(f"{column} > 0 and gpus > 0")
+    parts = set(nodes[column] / nodes["gpus"])
+    return parts.pop() if len(parts) == 1 else None
 
 
 def by_mode(log: LogSource, weights: str) -> pd.DataFrame:
@@ -93,18 +123,19 @@ def parse_weights(text: str) -> dict[str, float]:
     items = text.strip().lower().removeprefix("tresbillingweights=").strip('"').split(",")
     for item in filter(str.strip, items):
         name, _, value = (part.strip() for part in item.partition("="))
-        try:
-            number, suffix = split_suffix(value)
-        except ValueError:
+        match = WEIGHT.fullmatch(value)
+        if not match:
             raise InputError(
                 f"cannot read the billing weight {item!r}; write them like CPU=1.0,Mem=0.25G"
-            ) from None
+            )
         if name not in PLAIN_RESOURCES and not name.startswith(NAMED_RESOURCES):
             known = ", ".join(PLAIN_RESOURCES)
             raise InputError(f"cannot bill {name!r}; choose from {known}, {GPU} or license/NAME")
         if name in weights:
-            raise InputError(f"{name} has two billing weights; keep one")
-        weights[name] = number / suffix_size(name, suffix)
+            warnings.warn(f"{name} has two billing weights, and the last counts", stacklevel=2)
+        number = float.fromhex(match[1]) if "x" in match[1] else float(match[1])
+        # Slurm ignores a unit below the resource's own, such as K for memory.
+        weights[name] = number / max(suffix_size(name, match[2] or ""), 1)
     return weights
 
 
@@ -129,13 +160,49 @@ def _partition_weights(jobs: pd.DataFrame, slurm: SlurmConf) -> "pd.Series[str] 
     return partitions.map(weights)
 
 
+def _check_weighed_resources(
+    jobs: pd.DataFrame,
+    texts: "pd.Series[str]",
+    weights: Mapping[str, Mapping[str, float]],
+    slurm: SlurmConf | None,
+) -> None:
+    """A weight on something that a Slurm log does not show would silently bill nothing."""
+    if "tres" not in jobs:
+        return
+    weighed = {text: [name for name in its if its[name]] for text, its in weights.items()}
+    on_gpus = [text for text, names in weighed.items() if records_gpus("=".join([*names, ""]))]
+    if on_gpus and lacks_gpus(jobs):
+        partitions = jobs.get("partition", pd.Series("", jobs.index))[texts.isin(on_gpus)].fillna(
+            ""
+        )
+        if suspects := [name for name in partitions.unique() if _may_hide_gpus(slurm, name)]:
+            problem = "though the billing weights charge for them"
+            raise InputError(unrecorded_gpus(problem, sorted(filter(None, suspects))))
+    for name in sorted(set().union(*weighed.values()) - {"node", GPU}):
+        if not _held(jobs, name).any():
+            warnings.warn(
+                f"the weight of {name} has no effect: no job held any, "
+                "or Slurm does not record it (see AccountingStorageTRES)",
+                stacklevel=3,
+            )
+
+
+def _may_hide_gpus(slurm: SlurmConf | None, partition: str) -> bool:
+    if slurm is None or slurm.nodes.empty:
+        return True
+    nodes = slurm.partition_nodes(partition) if partition in slurm.partitions else slurm.nodes
+    # A slurm.conf that records GPUs may be newer than the log.
+    return bool(nodes["gpus"].all() if slurm.records_gpus else nodes["gpus"].any())
+
+
 def _billing(jobs: pd.DataFrame, weights: Mapping[str, float], mode: str) -> "pd.Series[float]":
     if not weights:
         return jobs["cores"]
     costs = pd.DataFrame({name: weight * _held(jobs, name) for name, weight in weights.items()})
     rivals = [name for name in weights if name.partition("/")[0] in MAX_OVER[mode]]
-    billing = costs[rivals].max(axis=1).fillna(0) + costs.drop(columns=rivals).sum(axis=1)
-    if not (billing < 2**63).all():
+    billing = costs[rivals].max(axis=1).fillna(0).clip(lower=0)
+    billing += costs.drop(columns=rivals).sum(axis=1, skipna=False)
+    if not (billing.abs() < 2**63).all():
         raise InputError("the billing is too large for Slurm to store; use smaller weights")
     return billing
 
@@ -146,14 +213,18 @@ def _held(jobs: pd.DataFrame, resource: str) -> "pd.Series[float]":
         return jobs["cores"]
     if resource == "mem":
         return jobs["memory_gib"] * MIB_PER_GIB
-    if resource == GPU:
-        return jobs["gpus"].astype(float)
+    if resource.startswith(NEVER_BILLED):
+        return pd.Series(0.0, jobs.index)
     if resource == "node":
         if "nodes" not in jobs or jobs["nodes"].hasnans:
             raise InputError("the log lacks some jobs' nodes; add them, or drop the Node weight")
         return jobs["nodes"].astype(float)
     texts = jobs.get("tres", pd.Series("", index=jobs.index)).fillna("")
-    return texts.map({text: _amount(text, resource) for text in texts.unique()}).astype(float)
+    held = texts.map({text: _amount(text, resource) for text in texts.unique()}).astype(float)
+    if resource == GPU:  # Slurm bills a MIG slice as a whole GPU, and a shard as none
+        recorded = [text for text in texts.unique() if records_gpus(text)]
+        return held.where(texts.isin(recorded), jobs["gpus"])
+    return held
 
 
 def _amount(tres: str, resource: str) -> float:

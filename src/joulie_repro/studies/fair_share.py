@@ -10,8 +10,10 @@ from joulie_repro.errors import InputError, suggest
 from joulie_repro.hardware import NodeGroup
 from joulie_repro.limits import MAX_JOBS
 from joulie_repro.studies.slurm_conf import SlurmConf
+from joulie_repro.workload.logs.tres import GPU
 
 WEIGHT_DIGITS = 4
+SLURMDBD = "AccountingStorageType=accounting_storage/slurmdbd"
 
 
 def geometric_mean(times_s: Sequence[float]) -> float:
@@ -71,30 +73,52 @@ def suggest_weights(
     """Lines of slurm.conf under which a job pays for its dominant share of a node, in PPUs.
 
     There is a line for each partition of a slurm.conf, or for each node group. `ppu` gives the PPU
-    of a core by name; otherwise it is the group's own, or 1 for a partition.
+    of a core by name; otherwise it is the group's own, or 1 for a partition. Each line for a
+    slurm.conf keeps that file's other settings, and takes the place of the line that starts alike.
     """
     if isinstance(cluster, SlurmConf):
         nodes = {name: cluster.partition_nodes(name) for name in cluster.partitions}
         units = dict.fromkeys(nodes, 1.0)
+        starts = {name: partition.line for name, partition in cluster.partitions.items()}
+        flags, tres = cluster.listed("priorityflags"), cluster.listed("accountingstoragetres")
+        storage = cluster.settings.get("accountingstoragetype", "")
+        can_bill_gpus = cluster.records_gpus or storage.lower().endswith("slurmdbd")
     else:
         groups = list(cluster)
         nodes = {group.name: _one_node(group) for group in groups}
         units = {group.name: group.core_ppu for group in groups}
+        starts = {name: "PartitionName=" + re.sub(r"[^\w.+-]", "_", name) for name in nodes}
+        flags, tres, can_bill_gpus = [], [], True
     for name, value in (ppu or {}).items():
         if name not in nodes:
             raise InputError(f"a PPU is given for the unknown {name!r}; {suggest(name, nodes)}")
         if not 0 < value < np.inf:
             raise InputError(f"the PPU of {name!r} is {value}; give a number above 0")
         units[name] = value
-    lines = [_line(name, nodes[name], units[name]) for name in nodes if not nodes[name].empty]
-    return ["PriorityFlags=MAX_TRES", *lines]
+
+    other_flags = [flag for flag in flags if not flag.upper().startswith("MAX_TRES")]
+    lines = [f"PriorityFlags={','.join([*other_flags, 'MAX_TRES'])}"]
+    for name, its_nodes in nodes.items():
+        if not its_nodes.empty:
+            weights = _weights(
+                its_nodes if can_bill_gpus else its_nodes.assign(gpus=0), units[name]
+            )
+            lines.append(f'{starts[name]} TRESBillingWeights="{weights}"')
+    # slurmctld stops at a weight on what it does not record, and records GPUs only in slurmdbd.
+    has_gpus = any(its_nodes["gpus"].any() for its_nodes in nodes.values())
+    if has_gpus and GPU not in map(str.lower, tres):
+        recording = f"AccountingStorageTRES={','.join([*tres, GPU])}"
+        lines.append(
+            recording if can_bill_gpus else f"# A GPU weight needs {SLURMDBD} and {recording}"
+        )
+    return lines
 
 
 def _one_node(group: NodeGroup) -> pd.DataFrame:
     return pd.DataFrame([group.model_dump(include={"cores", "memory_gib", "gpus"})], dtype=float)
 
 
-def _line(name: str, nodes: pd.DataFrame, ppu: float) -> str:
+def _weights(nodes: pd.DataFrame, ppu: float) -> str:
     """All of a resource costs as much as all the cores of the nodes that have it."""
     weights = [f"CPU={_decimal(ppu)}"]
     for column, template in (("memory_gib", "Mem={}G"), ("gpus", "GRES/gpu={}")):
@@ -102,8 +126,7 @@ def _line(name: str, nodes: pd.DataFrame, ppu: float) -> str:
         if not holders.empty:
             weight = ppu * holders["cores"].sum() / holders[column].sum()
             weights.append(template.format(_decimal(weight)))
-    partition = re.sub(r"[^\w.+-]", "_", name)
-    return f'PartitionName={partition} TRESBillingWeights="{",".join(weights)}"'
+    return ",".join(weights)
 
 
 def _decimal(weight: float) -> str:
