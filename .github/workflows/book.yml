@@ -17,12 +17,13 @@ jobs:
     strategy:
       matrix:
         python: ["3.11", "3.14"]
+    container:
+      image: python:${{ matrix.python }}-bookworm # Debian 12, which has Slurm 22.05
+      options: --privileged # the tests give Slurm a network of its own
     steps:
       - uses: actions/checkout@v5
-      - uses: actions/setup-python@v6
-        with:
-          python-version: ${{ matrix.python }}
-      - name: Lint, test, and check the notebooks with nbval
+      - run: git config --global --add safe.directory "$PWD"
+      - name: Lint, test, check the notebooks with nbval, and try a real Slurm
         run: .ci/run
 
   publish:
