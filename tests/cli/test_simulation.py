@@ -9,8 +9,8 @@ from support import COMMAND, job, write_scenario
 
 from joulie_repro import compare, job_table, simulate
 from joulie_repro.cli import main
+from joulie_repro.cli.simulation import MANY_SEEDS
 from joulie_repro.report.effects import saving_of
-from joulie_repro.report.statistics import DEFAULT_SEEDS
 from joulie_repro.report.wording import ARTEFACT_NOTE, with_interval
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -58,7 +58,7 @@ def test_simulate_writes_what_the_function_returns(run):
 @pytest.mark.parametrize(("options", "against"), [("", "A"), ("--against d", "D")])
 def test_savings_are_positive_over_the_common_window_with_intervals(run, options, against):
     _, printed, _ = run(f"simulate small.toml --baselines D,B,A {options}")
-    table = compare(simulate("small.toml", seeds=DEFAULT_SEEDS, baselines="A,B,D"), against)
+    table = compare(simulate("small.toml", seeds=MANY_SEEDS, baselines="A,B,D"), against)
     assert f"Against {against}, in percent" in printed
     for _, row in table[table["baseline"] != against].iterrows():
         assert saving_of(row).low < saving_of(row).high

@@ -65,7 +65,7 @@ def test_with_no_queue_only_capped_jobs_end_later():
     assert runs.later(STANDARD, "E").low > 0
     assert runs.later(PERFORMANCE, "B").value == pytest.approx(0, abs=1e-6)
     assert runs.saved(MILD).value == pytest.approx(0)
-    assert runs.for_whom("B") == "helps performance jobs and helps standard jobs"
-    verdicts = runs.partition_against_e().set_index("Measure")["Verdict"]
+    assert runs.for_whom("B") == "helps the two classes of job"
+    verdicts = runs.duel("B", "E", label="B").set_index("Measure")["Verdict"]
     assert verdicts["B: energy (%)"] == "E is better"
-    assert verdicts["C: performance jobs' time (min)"] == "C is better"
+    assert verdicts["B: performance jobs' time (min)"] == "B is better"

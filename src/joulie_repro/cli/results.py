@@ -7,7 +7,7 @@ import pandas as pd
 from joulie_repro.cli.terminal import print_lines, print_table
 from joulie_repro.report.effects import compare, saving_of
 from joulie_repro.report.run_names import setting_columns
-from joulie_repro.report.statistics import DEFAULT_SEEDS, LEAST_SEEDS
+from joulie_repro.report.statistics import LEAST_SEEDS
 from joulie_repro.report.wording import ARTEFACT_NOTE, seeds_text, with_interval
 from joulie_repro.scenario import Assumptions
 from joulie_repro.workload.assume import describe_assumptions
@@ -102,5 +102,5 @@ def _on_intervals(seed_count: int, is_replay: bool) -> str:
     if is_replay:
         return "The 95% intervals cover tie-breaks and assumed job classes, not other jobs."
     if seed_count < LEAST_SEEDS:
-        return f"An interval needs at least {LEAST_SEEDS} seeds, as in --seeds {DEFAULT_SEEDS}."
+        return f"An interval needs at least {LEAST_SEEDS} seeds, as in --seeds 1-{LEAST_SEEDS}."
     return "The 95% intervals over the seeds are in brackets."

@@ -11,14 +11,14 @@ from joulie_repro.cli import options
 from joulie_repro.errors import InputError
 
 _JOBS_SHOWN = 10
-_FEW_SEEDS = "1-3"
+MANY_SEEDS, _FEW_SEEDS = "1-100", "1-3"
 _MOST_JOBS_PER_SEED = 50_000  # over all runs of a seed; beyond it, many seeds would take minutes
 _BASELINES_HELP = (
     "A no caps, B static partition, C queue-aware partition, D idle nodes sleep, E every node "
     "capped. Add sleep to another with +D, as in E+D."
 )
 _DEFAULT_SEEDS_HELP = (
-    f"enough for intervals; {_FEW_SEEDS} for a job file, or if the runs of one seed hold over "
+    f"{MANY_SEEDS}; {_FEW_SEEDS} for a job file, or if the runs of one seed hold over "
     f"{_MOST_JOBS_PER_SEED:,} jobs"
 )
 
@@ -63,7 +63,6 @@ def simulate(
     from joulie_repro.experiment.baselines import parse_baselines
     from joulie_repro.experiment.request import scenario_for
     from joulie_repro.report.effects import reference_among
-    from joulie_repro.report.statistics import DEFAULT_SEEDS
     from joulie_repro.workload.logs import read_jobs
 
     options.check_output(out, scenario, jobs)
@@ -76,7 +75,7 @@ def simulate(
     if seeds is None:
         runs_per_seed = len(names) * repeats * math.prod(map(len, swept.values()))
         is_large = cluster.workload.jobs * runs_per_seed > _MOST_JOBS_PER_SEED
-        seeds = _FEW_SEEDS if log or is_large else DEFAULT_SEEDS
+        seeds = _FEW_SEEDS if log or is_large else MANY_SEEDS
     runs = api.simulate(
         scenario,
         model=model,

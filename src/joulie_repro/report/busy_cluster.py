@@ -1,13 +1,12 @@
 """Joulie's partition, a cap on every node and sleep, side by side on a cluster with a queue."""
 
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from joulie_repro.experiment.api import simulate_in_detail
-from joulie_repro.report.effects import change_of, compare, saving_of
+from joulie_repro.report.effects import CHANGES, paired_change
 from joulie_repro.report.statistics import Estimate, mean_estimate
 from joulie_repro.report.wording import with_interval
 from joulie_repro.scenario import Scenario
@@ -15,7 +14,7 @@ from joulie_repro.settings import Seeds
 from joulie_repro.sim.policies import Caps
 
 PERFORMANCE, STANDARD = "Performance jobs", "Standard jobs"
-MILD = "Mild E"
+MILD = "Mild cap"
 NAMES = {
     "A": "A: no cap",
     "B": "B: fixed partition",
@@ -23,13 +22,12 @@ NAMES = {
     "D": "D: pack and sleep",
     "E": "E: cap every node",
     MILD: "E with a mild cap",
-    "E+D": "E and D together",
 }
 
 
 @dataclass(frozen=True)
 class BusyCluster:
-    """Every way to run one cluster, on the same jobs and over one common window."""
+    """Several ways to run one cluster, on the same jobs and over one common window."""
 
     runs: pd.DataFrame
     minutes: pd.DataFrame
@@ -38,11 +36,14 @@ class BusyCluster:
     """The share of the GPU work that performance jobs bring."""
 
     @classmethod
-    def run(cls, scenario: Scenario, seeds: Seeds, mild_cap: float) -> "BusyCluster":
+    def run(
+        cls, scenario: Scenario, seeds: Seeds, mild_cap: float, baselines: str = "A,B,C,D,E"
+    ) -> "BusyCluster":
+        """Simulate these baselines, and a cap of `mild_cap` on every GPU."""
         details = simulate_in_detail(
             scenario,
             seeds=seeds,
-            baselines=[name for name in NAMES if name != MILD],
+            baselines=baselines,
             policies={MILD: lambda state: Caps(gpu=mild_cap)},
         )
         jobs = details.jobs
@@ -57,28 +58,26 @@ class BusyCluster:
             ),
         )
 
-    @cached_property
-    def means(self) -> pd.DataFrame:
-        """The result of `compare`, by baseline."""
-        return compare(self.runs).set_index("baseline")
-
-    def saved(self, baseline: str, measure: str = "energy") -> Estimate:
-        """One of the changes of `compare`, with what is saved against A as positive."""
-        return saving_of(self.means.T[baseline], measure)
+    def saved(self, baseline: str, measure: str = "energy", against: str = "A") -> Estimate:
+        """One of the changes of `compare`, with what is saved as positive."""
+        return -paired_change(self.runs, baseline, CHANGES[measure], against=against)
 
     def later(self, job_class: str, baseline: str, against: str = "A") -> Estimate:
         """How many minutes later a job of this class ends, on average."""
         total = self.minutes["total"]
         return mean_estimate(total[job_class, baseline] - total[job_class, against])
 
-    def for_whom(self, baseline: str) -> str:
-        """Against E, such as "delays performance jobs and helps standard jobs"."""
-        effects = []
+    def for_whom(self, baseline: str, against: str = "E") -> str:
+        """Such as "delays performance jobs and helps standard jobs"."""
+        verbs = []
         for job_class in (PERFORMANCE, STANDARD):
-            _, low, high = self.later(job_class, baseline, against="E")
-            verb = "delays" if low > 0 else "helps" if high < 0 else "has no clear effect on"
-            effects.append(f"{verb} {job_class.lower()}")
-        return " and ".join(effects)
+            _, low, high = self.later(job_class, baseline, against)
+            verbs.append(
+                "delays" if low > 0 else "helps" if high < 0 else "does not clearly affect"
+            )
+        if verbs[0] == verbs[1]:
+            return f"{verbs[0]} the two classes of job"
+        return f"{verbs[0]} performance jobs and {verbs[1]} standard jobs"
 
     def savings(self) -> pd.DataFrame:
         measures = {
@@ -103,19 +102,17 @@ class BusyCluster:
         }
         return pd.DataFrame({"Baseline": list(NAMES.values())} | columns)
 
-    def partition_against_e(self) -> pd.DataFrame:
-        """What B and C cost beyond E. A verdict needs an interval that excludes zero."""
-        against_e = compare(self.runs, against="E").set_index("baseline").T
+    def duel(self, baseline: str, against: str, label: str) -> pd.DataFrame:
+        """What one baseline costs beyond another. A verdict needs an interval without zero."""
+        costs = {
+            "energy (%)": -self.saved(baseline, "energy", against),
+            "peak power (%)": -self.saved(baseline, "peak_power", against),
+            "performance jobs' time (min)": self.later(PERFORMANCE, baseline, against),
+            "standard jobs' time (min)": self.later(STANDARD, baseline, against),
+        }
         rows = []
-        for name in "BC":
-            costs = {
-                "energy (%)": change_of(against_e[name]),
-                "peak power (%)": change_of(against_e[name], "peak_power"),
-                "performance jobs' time (min)": self.later(PERFORMANCE, name, against="E"),
-                "standard jobs' time (min)": self.later(STANDARD, name, against="E"),
-            }
-            for measure, cost in costs.items():
-                better = "E" if cost.low > 0 else name if cost.high < 0 else None
-                verdict = f"{better} is better" if better else "Cannot tell"
-                rows.append((f"{name}: {measure}", verdict, with_interval(cost)))
-        return pd.DataFrame(rows, columns=["Measure", "Verdict", "More than under E"])
+        for measure, cost in costs.items():
+            better = against if cost.low > 0 else baseline if cost.high < 0 else None
+            verdict = f"{better} is better" if better else "Cannot tell"
+            rows.append((f"{label}: {measure}", verdict, with_interval(cost)))
+        return pd.DataFrame(rows, columns=["Measure", "Verdict", f"More than under {against}"])

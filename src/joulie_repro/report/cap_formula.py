@@ -149,24 +149,25 @@ def by_cap(gpu: CappedGpu, caps: Sequence[float]) -> pd.DataFrame:
     return pd.DataFrame(columns)
 
 
-def sobol_ranking(gpu: CappedGpu, scenario: Scenario) -> pd.DataFrame:
-    """The share of the saving's variance that is due to each uncertain input, largest first.
+def like_each_card(gpu: CappedGpu, scenario: Scenario) -> CappedGpu:
+    """The same GPU and jobs, responding to the cap as each of the measured cards does."""
+    cards = [scenario.gpus[name] for name in MEASURED_CARDS.values()]
+    response = {name: np.array([getattr(card, name) for card in cards]) for name in _RESPONSE}
+    return replace(gpu, gpu=replace(gpu.gpu, **response))
 
-    The last input is which of the measured cards this one responds to a cap like.
-    """
-    cards = [curve_of(GpuCurve, scenario.gpus[name]) for name in MEASURED_CARDS.values()]
+
+def sobol_ranking(gpu: CappedGpu, scenario: Scenario) -> pd.DataFrame:
+    """The share of the saving's variance that is due to each uncertain input, largest first."""
+    cards = like_each_card(gpu, scenario).gpu
 
     def saved_pct(inputs: Floats) -> Floats:
         load, draw, idle_share, host_idle_w, card = inputs
-        response = {
-            name: np.take([getattr(curve, name) for curve in cards], card.astype(int))
-            for name in _RESPONSE
-        }
-        curve = replace(gpu.gpu, idle_w=idle_share * gpu.gpu.peak_w, **response)
+        response = {name: getattr(cards, name)[card.astype(int)] for name in _RESPONSE}
+        curve = replace(cards, idle_w=idle_share * cards.peak_w, **response)
         return CappedGpu(curve, host_idle_w, gpu.cap, draw).saved_pct(load)
 
     inputs: list[Any] = [stats.uniform(low, high - low) for low, high in UNCERTAIN.values()]
-    inputs.append(stats.randint(0, len(cards)))
+    inputs.append(stats.randint(0, len(MEASURED_CARDS)))
     indices = stats.sobol_indices(func=saved_pct, n=_SOBOL_SAMPLES, dists=inputs, rng=1)
     columns = {
         "Input": [*UNCERTAIN, CARD],

@@ -15,7 +15,7 @@ from joulie_repro.report.window import Window, over_window
 CHANGES = {
     "energy": "energy_kwh",
     "window_energy": "window_energy_kwh",
-    "energy_per_work": "busy_kwh_per_job",
+    "energy_per_work": "busy_kwh",  # both baselines do the same work
     "speed": "mean_speed",
     "peak_power": "peak_power_w",
     "wall": "wall_s",
@@ -47,7 +47,7 @@ def compare(
     runs = common if window == "common" else over_window(runs, window, keys)
     runs = runs.assign(window_energy_kwh=common["energy_kwh"])
     # Results that were stored without a figure still compare in the others.
-    for column in ("busy_kwh", "finished_jobs", *CHANGES.values()):
+    for column in ("finished_jobs", *CHANGES.values()):
         runs[column] = runs.get(column, np.nan)
     runs["busy_kwh_per_job"] = runs["busy_kwh"] / runs["finished_jobs"]
 

@@ -14,7 +14,7 @@ from joulie_repro.arrays import Floats
 UPPER_QUANTILE = 0.975
 # With fewer seeds, a "95%" interval of a saving holds the true value less than 90% of the time.
 LEAST_SEEDS = 30
-DEFAULT_SEEDS = "1-200"
+DEFAULT_SEEDS = "1-200"  # the book's
 _ROUNDING = 1e-12
 _NORMAL_QUANTILE = NormalDist().inv_cdf(UPPER_QUANTILE)
 
