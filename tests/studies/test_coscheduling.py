@@ -78,6 +78,7 @@ def outcomes_with(changes, margin):
         ([-40, -20, 40], 10, (0.2, 0.15, 0.25), "15% to 25%). That mean hides who waits. The GPU"),
         ([-40, -20, 40], math.nan, (0.2, math.nan, math.nan), "wait 30 minutes, against 5"),
         ([-40, -20, 10], 20, (0.3, 0.1, math.inf), "10% to over 40%"),
+        ([math.nan] * 3, 5, (math.nan,) * 3, "does not shorten"),
         ([10, 20, 30], 5, (0, 0, 0), "does not shorten"),
         ([-40, -30, -20], 5, (math.inf,) * 3, "at every interference"),
     ],

@@ -81,7 +81,7 @@ def break_even_text(outcomes: pd.DataFrame) -> str:
 
     def fate(measure: str, rival: str) -> str:
         loss, low, high = break_even(outcomes, measure)
-        if loss == 0:
+        if not loss > 0:  # NaN, if no job waits under the rival
             return f"Sharing does not shorten the mean wait against {rival}."
         if loss == math.inf:
             return f"Sharing beats {rival} at every interference that we ran."
@@ -101,8 +101,8 @@ def break_even_table(outcomes: pd.DataFrame) -> pd.DataFrame:
     rows = []
     for measure, name in MEASURES.items():
         loss, low, high = break_even(outcomes, measure)
-        ends = None if math.isnan(low) else _span(outcomes, low, high)
-        rows.append((name, _span(outcomes, loss), ends, _gpu_wait_at(outcomes, loss)))
+        texts = _span(outcomes, loss), _span(outcomes, low, high)
+        rows.append((name, *texts, _gpu_wait_at(outcomes, loss)))
     columns = ["Measure", "Break-even", "95% interval", "GPU jobs' wait there (min)"]
     return pd.DataFrame(rows, columns=columns)
 
@@ -122,6 +122,8 @@ def outcome_table(outcomes: pd.DataFrame) -> pd.DataFrame:
 
 def _span(outcomes: pd.DataFrame, *losses: float) -> str:
     """Such as "28%" or "28% to over 40%"."""
+    if np.isnan(losses).any():
+        return "–"
     beyond = f"over {outcomes['interference'].max():.0%}"
     return " to ".join(
         dict.fromkeys(beyond if loss == math.inf else f"{loss:.0%}" for loss in losses)

@@ -86,10 +86,10 @@ def work_by_owner(received: pd.DataFrame) -> Figure:
         values = [received[unit, owner].mean() for unit in ownership.UNITS]
         places = np.arange(len(values)) + offset
         bars = axes.barh(places, values, height=0.4, label=f"owner of the {owner} nodes")
-        axes.bar_label(bars, fmt="%.0f", fontsize=9, padding=2)
+        axes.bar_label(bars, fmt="%.0f", fontsize=9, padding=6)
     style.label_rows(axes, [f"Limit in\n{unit}" for unit in ownership.UNITS.values()])
     axes.axvline(100, color=style.GREY, linestyle=":")
-    axes.margins(x=0.1)
+    axes.margins(x=0.12)
     axes.set(xlabel="Work received (% of own nodes' capacity)")
     style.legend_below(figure)
     return figure

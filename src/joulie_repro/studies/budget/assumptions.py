@@ -27,11 +27,11 @@ class BudgetAssumptions(Table):
     static_share: Share = 0.25
     """The static part of a busy processor's power at the top gear."""
     beta_min: Share = 0.5
-    """β, the share of a job's run time that scales with 1/f, is uniform from this value."""
+    """The least β. Each job's β is drawn uniformly between this and the next value."""
     beta_max: Share = 1.0
-    """The upper end of β."""
+    """The greatest β."""
     guided_thresholds: tuple[_Step, ...] = Field(default=((0.6, 1.5), (0.9, 3.0)), strict=False)
-    """Guided: (share of the budget being drawn, slowdown threshold from that share up).
+    """Guided: each pair is a share of the budget, and the threshold once that share is in use.
     Below the first share, jobs start at the top gear."""
     patience_s: Seconds = 3600
     """MaxJobPerf-style: a job that has waited this long is served in order, as under EASY."""
