@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from joulie_repro.cli import book, fit, simulation, streams, studies
+from joulie_repro.cli import book, fit, serve, simulation, streams, studies
 from joulie_repro.errors import InputError
 from joulie_repro.text import one_line
 
@@ -20,6 +20,7 @@ app = typer.Typer(
 )
 for command in (
     book.build,
+    serve.serve,
     simulation.simulate,
     simulation.workload,
     simulation.verify,

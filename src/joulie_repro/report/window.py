@@ -5,6 +5,7 @@ from typing import Literal, get_args
 import pandas as pd
 
 from joulie_repro.errors import InputError, suggest
+from joulie_repro.report import emptied
 from joulie_repro.report.run_names import group_numbers, setting_columns
 
 Window = Literal["common", "own"]
@@ -25,10 +26,9 @@ def over_window(
         return results
     peers = group_numbers(results, [*(keys or setting_columns(results)), "seed", "repeat"])
     window_s = results["wall_s"].groupby(peers).transform("max")
-    hours_per_s = results["time_scale"] / 3600
-    own_hours = results["wall_s"] * hours_per_s
-    added_hours = (window_s - results["wall_s"]) * hours_per_s
-    added_kwh = results["emptied_power_w"] / 1000 * added_hours
+    own_hours = results["wall_s"] * (results["time_scale"] / 3600)
+    added_hours = emptied.added_hours(results, window_s)
+    added_kwh = emptied.added_kwh(results, window_s)
 
     runs = results.assign(window_s=window_s, energy_kwh=results["energy_kwh"] + added_kwh)
     runs["avg_power_w"] = (1000 * runs["energy_kwh"] / (own_hours + added_hours)).fillna(0)
