@@ -61,7 +61,7 @@ def test_tables_as_people_save_them(lines, read_text):
 
 
 def test_a_column_that_is_not_read_is_named(read_text):
-    assert "not read: 'user'" in read_text("submit_s,cores,cpu_s,user", "0,1,1,me").summary()
+    assert "not read: 'energy'" in read_text("submit_s,cores,cpu_s,energy", "0,1,1,9").summary()
 
 
 @pytest.mark.parametrize(
@@ -91,6 +91,9 @@ def test_a_bad_value_is_refused_with_its_place_and_the_fix(column, value, fix, r
     ("lines", "cause"),
     [
         (["submit_s,cores,cpu_s,gpu", "0,1,1,1"], "did you mean 'gpus'"),
+        (["submit_s,cores,cpu_s,num_gpus", "0,1,1,1"], "did you mean 'gpus'"),
+        (["submit_s,cores,cpu_s,RAM GB", "0,1,1,1"], "did you mean 'memory_gib'"),
+        (["submit_s,cores,cpu_s,tres", "0,1,1,gres/gpu=1"], "no column gpus"),
         (["submit_s,cores", "0,1"], "no column cpu_s"),
         (["submit_s,cores,cpu_s,cores", "0,1,1,1"], "two columns are named cores"),
         (["submit_s,cores,cpu_s"], "no rows"),

@@ -58,8 +58,9 @@ def test_records_that_cannot_run_are_reported_by_line(read_text):
         record({"cpu": "1"}, {"gpuUnits": 9}),
         record({"cpu": "many"}, {"cpuUnits": 9}),
         '{"type": "job"}',
+        record({"cpu": "1"}, {"cpuUnits": 9}, type="Job"),
     )
-    assert list(log.skipped.values()) == [[2], [3], [4], [5], [6]]
+    assert list(log.skipped.values()) == [[2], [3], [4], [5], [6], [7]]
     assert log.skipped["no podTemplate"] == [6]
 
 

@@ -138,9 +138,12 @@ def test_resources_never_vanish_into_a_name(read_text):
 
 
 def test_a_failed_meter_gives_no_energy(read_text):
-    lines = [f"{n}|1767603600|01:00|1|{joules}" for n, joules in enumerate([5, 0, "", 2**64 - 2])]
+    lines = [
+        f"{n}|1767603600|01:00|1|{joules}"
+        for n, joules in enumerate(["5,000", 0, "n/a", 2**64 - 2])
+    ]
     table = read_text("JobID|Submit|Elapsed|NCPUS|ConsumedEnergyRaw", *lines).table
-    assert table["energy_j"].notna().tolist() == [True, False, False, False]
+    assert table["energy_j"].fillna(-1).tolist() == [5000, -1, -1, -1]
 
 
 def test_every_other_row_is_reported_by_line(read_text):

@@ -3,6 +3,7 @@
 import csv
 import difflib
 import math
+import re
 from collections.abc import Iterator
 
 import pandas as pd
@@ -21,6 +22,7 @@ from joulie_repro.workload.logs.columns import (
 )
 from joulie_repro.workload.logs.facts import Facts
 from joulie_repro.workload.logs.job_log import NO_TIME, JobLog, id_order, table_by_line
+from joulie_repro.workload.logs.sacct_gpus import records_gpus
 
 NAME = "job table"
 FACTS: tuple[str, ...] = ()
@@ -29,6 +31,10 @@ TRUTH = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "1.0"), True),
     **dict.fromkeys(("false", "f", "no", "n", "0", "0.0"), False),
 }
+# A resource under another name must not be taken for none.
+OTHER_NAMES = {"gpus": r"gpu|gres", "memory_gib": r"mem|(^|_)ram(_|$)"}
+# Users' tables often have columns of their own with names like these.
+NEVER_MISSPELT = ("energy_j", "recorded_wait_s", "gpu_type")
 LATEST_FIRST_SUBMIT_S = 1.2e9  # as seconds since 1970, the year 2008
 THOUSANDS = r"\s*[1-9]\d{0,2}[.,]\d{3}\s*"
 
@@ -91,9 +97,10 @@ def _known_columns(cells: pd.DataFrame) -> tuple[pd.DataFrame, list[str]]:
     """The job table's columns, and a note on any others. A near miss is taken for a misspelling."""
     known = cells.loc[:, cells.columns.isin(KNOWN)]
     others = [name for name in cells.columns if name not in KNOWN]
-    absent = [name for name in KNOWN if name not in known]
+    absent = [name for name in KNOWN if name not in known and name not in NEVER_MISSPELT]
     for name in others:
-        if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.7):
+        alike = [key for key in absent if key in OTHER_NAMES and re.search(OTHER_NAMES[key], name)]
+        if meant := difflib.get_close_matches(name, absent, n=1, cutoff=0.7) or alike:
             raise InputError(f"unknown column {name!r}; did you mean {meant[0]!r}? Else remove it")
     if repeated := list(known.columns[known.columns.duplicated()]):
         raise InputError(f"two columns are named {repeated[0]}; remove one")
@@ -133,6 +140,8 @@ def _job_log(cells: pd.DataFrame, notes: list[str]) -> JobLog:
         )
     runs = (table["cpu_s"] + table["gpu_s"] > 0).to_numpy()
     skipped = {} if runs.all() else {NO_TIME: cells.index[~runs].tolist()}
+    if "gpus" not in cells and "tres" in table and any(map(records_gpus, table["tres"].dropna())):
+        raise InputError("tres names GPUs, but there is no column gpus; add it")
     if "gpu_s" not in cells and table["gpus"].any():
         notes = [*notes, "there is no gpu_s, so each job's GPU part is as long as its CPU part"]
     table = _in_id_order(table[runs], numbered="job" in cells)

@@ -63,7 +63,7 @@ def read(lines: list[str], first: int, facts: Facts) -> JobLog:
             record = json.loads(line)
             if isinstance(record, list) and JOB_MARK.search(line):
                 raise json.JSONDecodeError("a list of records", line, 0)
-            job = _job(record, speed) if record.get("type") == "job" else "not a job record"
+            job = _job(record, speed)
         except (json.JSONDecodeError, RecursionError):
             if JOB_MARK.search(line):
                 raise InputError(
@@ -91,6 +91,8 @@ def read(lines: list[str], first: int, facts: Facts) -> JobLog:
 
 def _job(record: dict[str, Any], speed: float) -> tuple[object, ...] | str:
     """A record's values for COLUMNS, or why it is skipped. Joulie leaves out zeros."""
+    if record.get("type") != "job":
+        return 'has work, but its type is not "job"' if "work" in record else "not a job record"
     requests = record["podTemplate"]["requests"]
     cores = _quantity(requests.get("cpu", 0))
     gpus = sum(_quantity(requests.get(name, 0)) for name in GPU_RESOURCES)
@@ -105,7 +107,7 @@ def _job(record: dict[str, Any], speed: float) -> tuple[object, ...] | str:
     kind = record.get("workloadType")
     intent = record.get("intentClass")
     profile = _default_profile(record.get("workloadClass") or {}, gpus > 0)
-    profile |= record.get("workloadProfile") or {}
+    profile |= {k: v for k, v in (record.get("workloadProfile") or {}).items() if v is not None}
     affinity = record["podTemplate"].get("affinity")
     return (
         str(record["jobId"]) if "jobId" in record else None,

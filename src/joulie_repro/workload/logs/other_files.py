@@ -18,7 +18,7 @@ BINARY_FILES = {
     rb"PK\x03\x04|7z\xbc\xaf|.{257}ustar": f"a zip, 7z or tar archive; {UNPACK}",
     rb"BZh\d|\xfd7zXZ|\x28\xb5\x2f\xfd|\x1f\x8b": f"packed by bzip2, xz, zstd, or twice; {UNPACK}",
     rb"\xff\xfe|\xfe\xff|.\0.\0|\0.\0.": "UTF-16 or UTF-32 text; save it as UTF-8",
-    rb"%PDF|.*\0": f"not a text file; if it holds a table of jobs, {AS_TABLE}",
+    rb"%PDF|([^\0]*\0){4}": f"not a text file; if it holds a table of jobs, {AS_TABLE}",
 }
 # By a line near the top.
 TEXT_FILES = {

@@ -28,7 +28,7 @@ def with_stated_gpus(tres: str, partition: str, facts: Facts) -> str:
     if not stated or records_gpus(tres):
         return tres
     per_node = stated.get(partition.lower(), stated.get(EVERY, 0))
-    return f"{tres},{GPU}={per_node * parse_tres(tres).get('node', 1):f}"
+    return f"{tres},{GPU}={per_node * parse_tres(tres).get('node', 1):.15g}"
 
 
 def cards_held(held: dict[str, float], partition: str, facts: Facts) -> tuple[float, str | None]:

@@ -20,8 +20,10 @@ UNSET = frozenset(("", "unknown", "none", "unlimited", "partition_limit", "inval
 ACTIVE_STATES = ("running", "suspended", "completing")
 JOB_ID = re.compile(r"\d[\w\[\]%,:+.-]*")
 DURATION = re.compile(r"(?:(?:(\d+)-)?(\d+):)?(\d+):(\d\d(?:\.\d+)?)")
-RESOURCE_COLUMNS = (
-    *("alloctres", "alloccpus", "ncpus", "allocnodes", "nnodes"),
+ENERGY_ITEM = re.compile(r",energy=(\d+)(?=,|$)")
+THOUSANDS_MARK = re.compile(r"[,.\s](?=\d{3}\b)")
+OLDER_COLUMNS = (
+    *("alloccpus", "ncpus", "allocnodes", "nnodes"),
     *("allocgres", "reqgres", "reqtres", "reqmem"),
 )
 LEAST_FALSE_ENERGY_J = 1e18  # a failed meter is written as about 2**64
@@ -69,8 +71,12 @@ def parse_row(cells: dict[str, str]) -> Run | str:
     elapsed_s = _value(cells, "Elapsed", _duration_s) or _value(cells, "ElapsedRaw", parse_count)
     limit_s = _value(cells, "Timelimit", _duration_s)
     limit_s = limit_s or 60 * (_value(cells, "TimelimitRaw", parse_count) or 0)
-    tres, cores, tres_energy_j = _allocation(*map(cells.get, RESOURCE_COLUMNS))
-    energy_j = _value(cells, "ConsumedEnergyRaw", parse_count) or tres_energy_j
+    # AllocTRES has the energy too. Without that, many jobs have the same text.
+    allocated = cells.get("alloctres", "")
+    metered = ENERGY_ITEM.search(allocated)
+    allocated = allocated.replace(metered[0], "") if metered else allocated
+    tres, cores = _allocation(allocated, *map(cells.get, OLDER_COLUMNS))
+    energy_j = _joules(cells.get("consumedenergyraw") or (metered[1] if metered else ""))
     state = cells.get("state", "").strip().lower()
 
     if state == "pending" or ("start" in cells and start_s is None):
@@ -114,10 +120,10 @@ def _value(cells: dict[str, str], column: str, parse: Callable[[str], Value]) ->
 
 
 @lru_cache(maxsize=4096)  # a log repeats a few allocations many times
-def _allocation(*texts: str | None) -> tuple[str, float, float]:
-    """A row's TRES, cores and joules. What AllocTRES lacks comes from older columns."""
-    cells = {name: text for name, text in zip(RESOURCE_COLUMNS, texts, strict=True) if text}
-    held = _value(cells, "AllocTRES", parse_tres) or {}
+def _allocation(allocated: str, *older_cells: str | None) -> tuple[str, float]:
+    """A row's TRES and cores. What AllocTRES lacks comes from older columns."""
+    cells = {name: text for name, text in zip(OLDER_COLUMNS, older_cells, strict=True) if text}
+    held = _value({"alloctres": allocated}, "AllocTRES", parse_tres) or {}
     cores = held.get("cpu") or _first_count(cells, "AllocCPUS", "NCPUS")
     nodes = held.get("node") or _first_count(cells, "AllocNodes", "NNodes")
     older = {"cpu": cores, "node": nodes}
@@ -126,9 +132,9 @@ def _allocation(*texts: str | None) -> tuple[str, float, float]:
         older = (_value(cells, "ReqTRES", parse_tres) or {}) | {k: v for k, v in older.items() if v}
     if held.keys().isdisjoint((GPU, *SHARED_GPUS)):
         older |= _older_gres(cells, nodes)
-    items = [cells["alloctres"].strip()] if held else []
+    items = [allocated.strip()] if held else []
     items += [f"{name}={n:.15g}" for name, n in older.items() if n and name not in held]
-    return ",".join(items), cores, held.get("energy", 0)
+    return ",".join(items), cores
 
 
 def _first_count(cells: dict[str, str], *columns: str) -> float:
@@ -150,6 +156,15 @@ def _older_gres(cells: dict[str, str], nodes: float) -> dict[str, float]:
     return {name: times * n for name, n in (_value(cells, "ReqGRES", gres_counts) or {}).items()}
 
 
+def _joules(text: str) -> float:
+    """0 where it is no number, since a job can be replayed without its energy."""
+    try:
+        # It is a whole number, so a spreadsheet's marks can only part thousands.
+        return float(THOUSANDS_MARK.sub("", text)) if text else 0
+    except ValueError:
+        return 0
+
+
 def _memory_mib(text: str) -> float:
     return parse_tres(f"mem={text}")["mem"]
 
@@ -164,7 +179,6 @@ def timestamp_s(text: str) -> float:
     return ((moment - _EPOCH) if moment.tzinfo else (moment - _NAIVE_EPOCH)).total_seconds()
 
 
-@lru_cache(maxsize=4096)
 def _duration_s(text: str) -> float:
     match = DURATION.fullmatch(text)
     if not match:

@@ -1,6 +1,6 @@
 """Counting each job's work once, and only inside the window that was asked for."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from itertools import pairwise
 
@@ -70,7 +70,9 @@ def _elapsed_between(run: Run, from_s: float, until_s: float) -> float:
 
 def _groups(runs: Runs, key: Callable[[Run], Hashable]) -> Iterator[list[int]]:
     """The lines of each job that has several runs with the same key."""
+    rows_of_id = Counter(run.source_id for run in runs.values())
     lines = defaultdict(list)
     for line, run in runs.items():
-        lines[run.cluster, run.source_id, key(run)].append(line)
+        if rows_of_id[run.source_id] > 1:
+            lines[run.cluster, run.source_id, key(run)].append(line)
     return (group for group in lines.values() if len(group) > 1)

@@ -51,36 +51,42 @@ class Record(NamedTuple):
 def read(lines: list[str], first: int, facts: Facts) -> JobLog:
     rows = [number for number, line in enumerate(lines, 1) if line.lstrip()[:1] not in ("", ";")]
     check_job_count(len(rows))
-    records = {number: _record(lines[number - 1].split()) for number in rows}
-    whole_jobs = {
-        record.job
-        for record in records.values()
-        if record and record.status not in PART_STATUSES and record.run_s > 0
-    }
-    jobs = {}
+    records: dict[int, Record] = {}
     skipped: Skipped = defaultdict(list)
-    seen = set()
-    last_end_s: dict[str, float] = {}
-    for number, record in records.items():
-        if record is None:
-            job: tuple[object, ...] | str = f"not {FIELDS} numbers"
-        elif record.status in PART_STATUSES and record.job in whole_jobs:
-            job = "a part of a job that has a summary line"
+    for number in rows:
+        if record := _record(lines[number - 1].split()):
+            records[number] = record
         else:
-            # A later part of a preempted job has no submit time: it waits from the last part's end.
-            if record.submit_s < 0:
-                record = record._replace(submit_s=last_end_s.get(record.job, -1))
-            job = REPEATED if record in seen else _job(record)
-            seen.add(record)
-            if record.submit_s >= 0:
-                taken_s = max(record.wait_s, 0) + max(record.run_s, 0)
-                last_end_s[record.job] = record.submit_s + taken_s
+            skipped[f"not {FIELDS} numbers"].append(number)
+    _count_parts_once(records, skipped)
+
+    jobs = {}
+    seen = set()
+    for number, record in records.items():
+        job = REPEATED if record in seen else _job(record)
+        seen.add(record)
         if isinstance(job, str):
             skipped[job].append(number)
         else:
             jobs[number] = job
     table = replay_table(from_zero(table_by_line(jobs, COLUMNS)))
     return JobLog(table, NAME, dict(skipped), processors=_processors(lines[: min(jobs, default=0)]))
+
+
+def _count_parts_once(records: dict[int, Record], skipped: Skipped) -> None:
+    """A preempted job has a line for each part, and may also have one for the whole."""
+    parts = {line: record for line, record in records.items() if record.status in PART_STATUSES}
+    summarised = {job.job for line, job in records.items() if line not in parts and job.run_s > 0}
+    last_end_s: dict[str, float] = {}
+    for line, part in parts.items():
+        if part.job in summarised:
+            skipped["a part of a job that has a summary line"].append(line)
+            del records[line]
+        elif part.submit_s >= 0 or part.job in last_end_s:
+            # A later part has no submit time. It waits from the end of the one before.
+            submit_s = part.submit_s if part.submit_s >= 0 else last_end_s[part.job]
+            records[line] = part._replace(submit_s=submit_s)
+            last_end_s[part.job] = submit_s + max(part.wait_s, 0) + max(part.run_s, 0)
 
 
 def _record(fields: list[str]) -> Record | None:
