@@ -45,6 +45,8 @@ jobs:
         with:
           python-version: "3.11"
       - run: make book
+      - name: Check that the book can rerun experiments in the browser
+        run: test -f _build/html/_static/rerun/pyodide.asm.wasm
       - uses: actions/upload-pages-artifact@v4
         with:
           path: _build/html

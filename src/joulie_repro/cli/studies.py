@@ -69,8 +69,9 @@ def bill(
     print(f"{len(table):,} jobs in all. By account:")
     terminal.print_table(billing.account_summary(table))
     if cluster:
+        nodes = "1 node" if len(cluster.nodes) == 1 else f"{len(cluster.nodes):,} nodes"
         terminal.print_lines(
-            f"{conf} has {len(cluster.nodes):,} nodes and {cluster.nodes['cores'].sum():,} CPUs.\n"
+            f"{conf} has {nodes} and {cluster.nodes['cores'].sum():,} CPUs.\n"
             "These lines bill each job for its dominant share of a node. Each replaces the line "
             "for the same setting or partition; add only those that have none:"
         )

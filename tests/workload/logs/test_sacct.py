@@ -192,6 +192,7 @@ def test_a_row_with_two_readings_is_reported_and_not_guessed(read_text):
     [
         (["JobID    JobName  AllocCPUS", "-------- -------- ---", "11  fit  8"], "plain sacct"),
         (["JobID|Submit|Elapsed|NCPUS", "JobID|JobName"], "needs Submit"),
+        (["User  JobID  Submit", "----- ------ ------"], "plain sacct"),
         (["JobID|JobName|AllocCPUS", "11|fit|8"], "needs Submit"),
         (["JobID|Submit|Elapsed|ReqTRES", "11|1767603600|01:00|cpu=1"], "needs AllocTRES"),
     ],

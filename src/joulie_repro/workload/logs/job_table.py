@@ -2,7 +2,6 @@
 
 import csv
 import difflib
-import math
 import re
 from collections.abc import Iterator
 
@@ -174,17 +173,13 @@ def _parse(cells: pd.Series) -> pd.Series:
 
 
 def _numbers(cells: pd.Series) -> pd.Series:
-    numbers = cells.astype(object).map(_float_or_nan).astype(float)
-    _refuse_unread(cells[numbers.isna()].astype("str"), "write a plain number, such as 1234.5")
-    return numbers
-
-
-def _float_or_nan(cell: str | float) -> float:
-    # pandas' own parser can be off by the last bit, and then a saved table replays differently.
-    try:
-        return float(cell)
-    except (TypeError, ValueError, OverflowError):
-        return math.nan
+    if pd.api.types.is_numeric_dtype(cells) and not pd.api.types.is_complex_dtype(cells):
+        return cells.astype(float)
+    text = cells.astype("str").str.strip()
+    is_number = pd.to_numeric(text, errors="coerce").notna()
+    _refuse_unread(text[~is_number], "write a plain number, such as 1234.5")
+    # `to_numeric` can be off by the last bit, and then a saved table would replay differently.
+    return text.where(is_number).astype(float)
 
 
 def _refuse_unread(text: pd.Series, fix: str) -> None:

@@ -62,7 +62,7 @@ def read(lines: list[str], first: int, facts: Facts) -> JobLog:
         jobs = jobs.drop(columns="recorded_wait_s")
     notes = [
         *header.title_notes(lines, first),
-        *_time_notes(table, origin_s, window_known=truncated or "starttime" in facts),
+        *_time_notes(table, origin_s, window_stated="starttime" in facts),
         *_column_notes(layouts),
         *_resource_notes(jobs, facts),
     ]
@@ -149,7 +149,7 @@ def _resources(runs: pd.DataFrame, facts: Facts) -> pd.DataFrame:
     return pd.DataFrame(rows, index=runs.index, columns=RESOURCES)
 
 
-def _time_notes(runs: pd.DataFrame, origin_s: float, window_known: bool) -> list[str]:
+def _time_notes(runs: pd.DataFrame, origin_s: float, window_stated: bool) -> list[str]:
     notes = [f"time 0 is {_date(origin_s)}, and the log ends at {_date(runs['end_s'].max())}"]
     if early := (runs["arrival_s"] < origin_s).sum():
         notes.append(f"running or waiting at time 0, so arriving then: {early:,} of the jobs")
@@ -160,7 +160,7 @@ def _time_notes(runs: pd.DataFrame, origin_s: float, window_known: bool) -> list
             f"rows that repeat a job id, after a requeue or a resize, count too: {repeats:,}"
         )
     first_end_s = runs["end_s"].min()
-    if not window_known and first_end_s - origin_s > DAY_S and len(runs) > 1:
+    if not window_stated and first_end_s - origin_s > DAY_S and len(runs) > 1:
         notes.append(
             f"no job ended before {_date(first_end_s)}. If sacct's window began about then, the "
             f"days before lack most of their jobs: {how_to_state('starttime', _date(first_end_s))}"
