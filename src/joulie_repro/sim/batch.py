@@ -162,6 +162,8 @@ class Batch:
 
     def held(self, resource: int) -> Amounts:
         """How much of a resource each allocation holds."""
+        if not self.has_wide_jobs:
+            return np.asarray(self.jobs.demand[resource], dtype=np.int32)
         job = self.job_of_allocation
         position = np.arange(job.size) - self.first_allocation[job]
         total, width = self.jobs.demand[resource].take(job), self.jobs.width[job]

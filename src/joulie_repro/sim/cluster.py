@@ -38,7 +38,7 @@ class Cluster:
         self.batch = batch
         self.arrivals = Arrivals(batch)
         self.finishes = Finishes(batch)
-        self.journal = Journal(batch)
+        self.journal = Journal()
 
         # By run.
         self.advance(np.zeros(batch.run_count))
@@ -70,7 +70,7 @@ class Cluster:
         # By job.
         job_count = batch.run_of_job.size
         self.start_s, self.cpu_end_s, self.gpu_end_s = np.full((3, job_count), np.inf)
-        self._cpu_speed, self._gpu_speed = np.ones((2, job_count))
+        self.cpu_speed, self.gpu_speed = np.ones((2, job_count))
 
     def has_started(self, jobs: Ints) -> Bools:
         return np.asarray(self.start_s[jobs] < np.inf)
@@ -139,23 +139,23 @@ class Cluster:
         self.start_s[jobs] = start_s
         self.cpu_end_s[jobs] = cpu_end_s = start_s + batch.jobs.cpu_s[jobs] / cpu_speed
         self.gpu_end_s[jobs] = gpu_end_s = start_s + batch.jobs.gpu_s[jobs] / gpu_speed
-        self._cpu_speed[jobs], self._gpu_speed[jobs] = cpu_speed, gpu_speed
+        self.cpu_speed[jobs], self.gpu_speed[jobs] = cpu_speed, gpu_speed
         self.finishes.add(jobs, np.maximum(cpu_end_s, gpu_end_s))
-        self.journal.note_first_speeds(jobs, cpu_speed, gpu_speed)
 
     def change_speeds(self, jobs: Ints, cpu_speed: Floats, gpu_speed: Floats) -> None:
         """Stretch or shrink the time that each part of these running jobs has left."""
         run = self.batch.run_of_job[jobs]
+        until_now = Speeds(jobs, self.now_s[run], self.cpu_speed[jobs], self.gpu_speed[jobs])
+        self.journal.note_speeds(until_now)
         since_s = np.maximum(self.progress_s[run], self.start_s[jobs])
         for end_s, speed, new_speed in (
-            (self.cpu_end_s, self._cpu_speed, cpu_speed),
-            (self.gpu_end_s, self._gpu_speed, gpu_speed),
+            (self.cpu_end_s, self.cpu_speed, cpu_speed),
+            (self.gpu_end_s, self.gpu_speed, gpu_speed),
         ):
             left_s = np.maximum(0, end_s[jobs] - since_s)
             end_s[jobs] += left_s * (speed[jobs] / new_speed - 1)
             speed[jobs] = new_speed
         self.finishes.move(jobs, np.maximum(self.cpu_end_s[jobs], self.gpu_end_s[jobs]))
-        self.journal.note_speeds(Speeds(jobs, self.now_s[run], cpu_speed, gpu_speed))
 
     def finish(self, time_s: Floats) -> Ints:
         """Remove and return the jobs that are done by each run's time."""

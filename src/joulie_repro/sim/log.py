@@ -66,7 +66,9 @@ class Log:
 def read_logs(cluster: Cluster, times: JobTimes) -> Iterator[Log]:
     """The logs of a finished batch, a few runs at a time."""
     batch, journal = cluster.batch, cluster.journal
-    later_speeds, node_states = journal.later_speeds(), journal.node_states()
+    earlier_speeds, node_states = journal.earlier_speeds(), journal.node_states()
+    every_job, for_ever = np.arange(batch.run_of_job.size), np.full(batch.run_of_job.size, np.inf)
+    last_speeds = Speeds(every_job, for_ever, cluster.cpu_speed, cluster.gpu_speed)
     allocations = Allocations(
         job=batch.job_of_allocation,
         node=cluster.node,
@@ -78,8 +80,8 @@ def read_logs(cluster: Cluster, times: JobTimes) -> Iterator[Log]:
         runs = range(first_run, min(first_run + step, batch.run_count))
         jobs = _rows_within(batch.run_of_job, runs)
         nodes = slice(runs.start * batch.nodes_per_run, runs.stop * batch.nodes_per_run)
-        changes = later_speeds[_rows_within(later_speeds.job, jobs)]
-        speeds = Speeds.join([journal.first_speeds[jobs], changes])
+        earlier = earlier_speeds[_rows_within(earlier_speeds.job, jobs)]
+        speeds = Speeds.join([earlier, last_speeds[jobs]])
         yield Log(
             batch,
             runs,
@@ -99,12 +101,12 @@ def _rows_within(numbers: Ints, wanted: slice | range) -> slice:
 
 def _stints(batch: Batch, allocations: Allocations, times: JobTimes, speeds: Speeds) -> Stints:
     job, width = speeds.job, batch.jobs.width[speeds.job]
-    start_s = np.maximum(speeds.time_s, times.seen_s[job])
-    next_change_s = ragged.next_time(start_s, job)
+    start_s = np.maximum(ragged.previous_time(speeds.until_s, job), times.seen_s[job])
+    until_s = np.maximum(speeds.until_s, start_s)
     by_job = {
         "start_s": start_s,
-        "cpu_end_s": times.cpu_end_s[job].clip(start_s, next_change_s),
-        "gpu_end_s": times.gpu_end_s[job].clip(start_s, next_change_s),
+        "cpu_end_s": times.cpu_end_s[job].clip(start_s, until_s),
+        "gpu_end_s": times.gpu_end_s[job].clip(start_s, until_s),
         "cpu_speed": speeds.cpu,
         "gpu_speed": speeds.gpu,
     }

@@ -51,7 +51,9 @@ class SkipQueue:
 
     def offer(self, nodes: Ints) -> None:
         if self._waiting.size:
-            self._offered.append(nodes)
+            is_wanted = self._cluster.waiting_count()[self._batch.run_of_node(nodes)] > 0
+            if np.count_nonzero(is_wanted):
+                self._offered.append(nodes[is_wanted])
 
     def lines(self, arrived: Ints) -> Iterator[Line]:
         line = np.concatenate([self._worth_retrying(), arrived])

@@ -101,6 +101,15 @@ def next_time(time_s: Floats, group: Ints) -> Floats:
     return following
 
 
+def previous_time(time_s: Floats, group: Ints) -> Floats:
+    """The time of the element before it in the same group. Before a group's first, it is 0.
+
+    >>> previous_time(np.array([1.0, 4.0, 2.0]), group=np.array([0, 0, 1]))
+    array([0., 1., 0.])
+    """
+    return np.where(is_first(group), 0, np.roll(time_s, 1))
+
+
 def totals(values: Values, group: Ints, group_count: int) -> Floats:
     """The sum of each group's values.
 
@@ -189,7 +198,7 @@ def row_minima(table: Values) -> Values:
     >>> row_minima(np.array([[4, 2], [3, 7]]))
     array([2, 3])
     """
-    return in_rows(table, table.argmin(axis=1))
+    return np.minimum.reduceat(table.ravel(), _row_starts(table))
 
 
 def row_maxima(table: Values) -> Values:
@@ -198,7 +207,7 @@ def row_maxima(table: Values) -> Values:
     >>> row_maxima(np.array([[4, 2], [3, 7]]))
     array([4, 7])
     """
-    return in_rows(table, table.argmax(axis=1))
+    return np.maximum.reduceat(table.ravel(), _row_starts(table))
 
 
 def pick(mask: Bools, fraction: Floats) -> Ints:

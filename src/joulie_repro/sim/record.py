@@ -21,7 +21,13 @@ class Record:
 
     def __getitem__(self, rows: slice | Ints) -> Self:
         """Some rows of every column."""
-        return type(self)(*[_rows_of(column, rows) for column in self._columns()])
+        if isinstance(rows, slice):
+            return type(self)(*[_slice_of(column, rows) for column in self._columns()])
+        return self.take(rows)
+
+    def take(self, rows: Ints, axis: int = -1) -> Self:
+        """As for an array, so that a column may be either."""
+        return type(self)(*[column.take(rows, axis) for column in self._columns()])
 
     def _columns(self) -> list[Any]:
         return [getattr(self, name) for name in self.__dataclass_fields__]
@@ -31,7 +37,5 @@ def _joined(columns: Sequence[Any]) -> Any:
     return Record.join(columns) if isinstance(columns[0], Record) else np.concatenate(columns, -1)
 
 
-def _rows_of(column: Any, rows: slice | Ints) -> Any:
-    if isinstance(column, Record):
-        return column[rows]
-    return column[..., rows] if isinstance(rows, slice) else column.take(rows, axis=-1)
+def _slice_of(column: Any, rows: slice) -> Any:
+    return column[rows] if isinstance(column, Record) else column[..., rows]

@@ -35,8 +35,6 @@ def part_of(total: Ints, resource: int, width: Ints, position: Ints | int) -> In
     A job is split evenly over its `width` nodes, and the remainder goes to its first nodes. Whole
     GPUs stay whole, so three GPUs on two nodes are two and one.
     """
-    if width.max(initial=1) == 1:
-        return total
     grain = np.where(total % UNITS_PER_GPU == 0, UNITS_PER_GPU, 1) if resource == GPUS else 1
     even, remainder = np.divmod(total // grain, width)
     return np.asarray(grain * (even + (position < remainder)))
