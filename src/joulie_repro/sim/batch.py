@@ -14,6 +14,7 @@ from joulie_repro.arrays import Bools, Floats, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.curves import CpuCurve, GpuCurve
 from joulie_repro.sim.policies import Policy, PolicySettings
+from joulie_repro.sim.ragged import Values
 from joulie_repro.sim.record import Record
 from joulie_repro.sim.resources import (
     CORES,
@@ -154,7 +155,7 @@ class Batch:
             return jobs
         return ragged.ranges(self.first_allocation[jobs], self.jobs.width[jobs])
 
-    def over_nodes(self, extreme: np.ufunc, values: Floats, jobs: Ints) -> Floats:
+    def over_nodes(self, extreme: np.ufunc, values: Values, jobs: Ints) -> Values:
         """Each job's `np.minimum` or `np.maximum` of a value given for each of its allocations."""
         if not self.has_wide_jobs:
             return values

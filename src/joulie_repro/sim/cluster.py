@@ -48,8 +48,10 @@ class Cluster:
 
         # By run and node.
         shape = batch.run_count, batch.nodes_per_run
-        self.capacity = batch.nodes.capacity[batch.scarce].reshape(-1, *shape)
-        self.free = self.capacity.copy()  # [scarce resource, run, node]
+        # [scarce resource, run, node]
+        self.free = batch.nodes.capacity.take(batch.scarce, axis=0).reshape(-1, *shape)
+        self._capacity = self.free[:, 0].copy()
+        self._row_of = {resource: row for row, resource in enumerate(batch.scarce.tolist())}
         self.eco, self.capped = np.zeros((2, *shape), dtype=bool)
         # [whether the job avoids eco nodes, its pool, run, node]: where a job may run
         self._open = np.tile(batch.site.pools[:, None, :], (2, 1, batch.run_count, 1))
@@ -100,13 +102,17 @@ class Cluster:
     def running_on(self, nodes: Ints) -> Ints:
         """The jobs that have a part of any of these nodes."""
         batch = self.batch
-        running = batch.allocations_of(self.finishes.running(batch.run_of_node(nodes)))
-        return np.unique(batch.job_of_allocation[running[np.isin(self.node[running], nodes)]])
+        is_listed = np.zeros(self.eco.size, dtype=bool)
+        is_listed[nodes] = True
+        jobs = self.finishes.running(batch.run_of_node(nodes))
+        return np.asarray(jobs[batch.over_nodes(np.maximum, is_listed[self.nodes_of(jobs)], jobs)])
 
-    def in_use(self, resource: int) -> Amounts:
-        """`[run, node]`: how much of a scarce resource the jobs hold."""
-        row = self.batch.scarce.searchsorted(resource)
-        return np.asarray(self.capacity[row] - self.free[row])
+    def in_use(self, resource: int, runs: Ints) -> Amounts:
+        """`[run, node]`: how much of a resource the jobs hold. Only a scarce one is counted."""
+        if resource not in self._row_of:
+            return np.zeros((runs.size, self.batch.nodes_per_run), dtype=np.int32)
+        row = self._row_of[resource]
+        return np.asarray(self._capacity[row] - self.free[row].take(runs, axis=0))
 
     def count_in(self, room: Amounts, operation: np.ufunc, allocations: Ints) -> None:
         """Add what these allocations hold to an array shaped like `free`, or subtract it."""

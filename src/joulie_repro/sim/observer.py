@@ -52,30 +52,28 @@ class Observer:
         cluster, batch, empty = self._cluster, self._cluster.batch, self._empty
         nodes = batch.nodes_of(runs)
         running = cluster.finishes.running(runs)
-        allocations = batch.allocations_of(running)
-        cell = batch.cells(runs, cluster.node[allocations])
-        is_performance = batch.avoids_eco[batch.job_of_allocation[allocations]]
+        running_performance = running[batch.avoids_eco[running]]
 
-        def by_node(cell: Ints, amount: Ints | None = None) -> Ints:
-            """A count, or a sum of amounts, for each node."""
-            return np.asarray(np.bincount(cell, amount, nodes.size).reshape(nodes.shape))
+        def by_node(jobs: Ints) -> Ints:
+            cells = batch.cells(runs, cluster.nodes_of(jobs))
+            return np.bincount(cells, minlength=nodes.size).reshape(nodes.shape)
 
-        held_cores = by_node(cell, cluster.held[CORES, allocations]) / UNITS_PER_CORE
-        held_gpus = by_node(cell, self._held_gpus[allocations]) / UNITS_PER_GPU
-        running_performance = batch.run_of_job[running[batch.avoids_eco[running]]]
+        held_cores = cluster.in_use(CORES, runs) / UNITS_PER_CORE
+        held_gpus = cluster.in_use(GPUS, runs) / UNITS_PER_GPU
+        by_run = np.bincount(batch.run_of_job[running_performance], minlength=batch.run_count)
         return State(
             now_s=cluster.now_s[runs],
             waiting=cluster.waiting_count()[runs],
             waiting_performance=self._arrived_performance(runs) - cluster.started_performance[runs],
-            running_performance=np.bincount(running_performance, minlength=batch.run_count)[runs],
+            running_performance=by_run[runs],
             rank=batch.nodes.rank[nodes],
             group=empty.group.repeat(runs.size, axis=0),
             free_cores=empty.free_cores - held_cores,
             free_gpus=empty.free_gpus - held_gpus,
             held_cores=held_cores,
             held_gpus=held_gpus,
-            jobs=by_node(cell),
-            performance_jobs=by_node(cell[is_performance]),
+            jobs=by_node(running),
+            performance_jobs=by_node(running_performance),
             gpu_peak_w=batch.nodes.gpu.peak_w[nodes],
             settings=batch.runs.settings[runs],
             node_count=empty.node_count,
@@ -90,7 +88,3 @@ class Observer:
     @cached_property
     def _performance_jobs(self) -> Ints:
         return np.flatnonzero(self._cluster.batch.avoids_eco)
-
-    @cached_property
-    def _held_gpus(self) -> Ints:
-        return self._cluster.batch.held(GPUS).astype(int)

@@ -78,7 +78,7 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
 def has_enough(cluster: Cluster, jobs: Ints, fits: Bools) -> Bools:
     """Whether each job fits as many nodes as it takes."""
     if not cluster.batch.has_wide_jobs:
-        return ragged.row_maxima(fits)
+        return ragged.in_rows(fits, fits.argmax(axis=1))  # quicker than `any` on short rows
     return np.asarray(fits.sum(axis=1) >= cluster.batch.jobs.width[jobs])
 
 

@@ -13,7 +13,6 @@ from joulie_repro.sim.placement import Restriction, would_fit
 from joulie_repro.sim.resources import CORES
 
 _NO_JOB = -1
-_NO_ROOM = -1
 _LONG_QUEUE = 30  # jobs for each run
 _ALIKE_JOBS_TRIED = 20
 
@@ -97,13 +96,16 @@ class SkipQueue:
         """A quick first test, against the most that any of these nodes has free in each run."""
         cluster, batch = self._cluster, self._batch
         run_of_node, run = batch.run_of_node(nodes), batch.run_of_job[jobs]
-        has_performance_node = np.zeros(batch.run_count, dtype=bool)
+        has_node, has_performance_node = np.zeros((2, batch.run_count), dtype=bool)
+        has_node[run_of_node] = True
         has_performance_node[run_of_node[~cluster.eco.take(nodes)]] = True
-        may_fit: Bools = has_performance_node[run] | ~batch.avoids_eco[jobs]
+        left = ragged.positions(has_node[run])  # the jobs that have passed every test so far
         for need, free in zip(batch.need, cluster.free, strict=True):
-            most_free = np.full(batch.run_count, _NO_ROOM, dtype=free.dtype)
+            most_free = np.zeros(batch.run_count, dtype=free.dtype)
             np.maximum.at(most_free, run_of_node, free.take(nodes))
-            may_fit &= need.take(jobs) <= most_free.take(run)
+            left = left[need[jobs[left]] <= most_free[run[left]]]
+        may_fit = np.zeros(jobs.size, dtype=bool)
+        may_fit[left] = has_performance_node[run[left]] | ~batch.avoids_eco[jobs[left]]
         return may_fit
 
     def _ahead_of_those_standing_by(self, line: Ints) -> Ints:

@@ -129,9 +129,9 @@ class Scheduler:
 
     def _update_interference(self) -> None:
         """While a node holds jobs with GPUs and jobs without, all of its jobs are slowed."""
-        cluster = self.cluster
-        cpu_job_cores = cluster.in_use(ROW.cpu_job_cores)
-        gpu_job_cores = cluster.in_use(ROW.cores) - cpu_job_cores
+        cluster, runs = self.cluster, np.arange(self._batch.run_count)
+        cpu_job_cores = cluster.in_use(ROW.cpu_job_cores, runs)
+        gpu_job_cores = cluster.in_use(ROW.cores, runs) - cpu_job_cores
         both = ((cpu_job_cores > 0) & (gpu_job_cores > 0)).ravel()
         changed = ragged.positions(both != self._holds_both_kinds)
         self._holds_both_kinds = both

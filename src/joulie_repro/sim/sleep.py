@@ -21,7 +21,7 @@ def packing_preferences(cluster: Cluster, run: Ints, percent_free: Floats) -> li
     awake_from_s = cluster.awake_from_s.take(run, axis=0)
     is_awake = awake_from_s <= cluster.now_s[run, None]
     is_waking_or_awake = awake_from_s < np.inf
-    is_busy = packs & (cluster.in_use(CORES).take(run, axis=0) > 0)
+    is_busy = packs & (cluster.in_use(CORES, run) > 0)
     score = np.where(packs, 100 - percent_free, percent_free).astype(np.int8)
     return [is_awake, is_waking_or_awake, is_busy, score]
 
@@ -50,7 +50,7 @@ class SleepRule:
     def decide(self) -> tuple[Ints, Floats]:
         """The spares, and `[run, node]`: when each other node is to sleep, or else infinity."""
         cluster = self._cluster
-        is_busy = cluster.in_use(CORES).take(self.runs, axis=0) > 0
+        is_busy = cluster.in_use(CORES, self.runs) > 0
         awake_from_s = cluster.awake_from_s.take(self.runs, axis=0)
 
         # The best spare is idle, and then not asleep. A busy node as a spare has no effect.

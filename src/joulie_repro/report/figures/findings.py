@@ -25,7 +25,7 @@ def published_and_replicated(savings: pd.DataFrame) -> Figure:
             saved_pct = reports.loc[(name, baseline), :].to_numpy(dtype=float)
             y = np.arange(saved_pct.size) + offset * _BAR_HEIGHT
             axes.barh(y, saved_pct, _BAR_HEIGHT, color=style.BASELINE_COLOUR[baseline], label=label)
-            for row, value in zip(y, saved_pct, strict=True):
+            for row, value in zip(y, map(float, saved_pct), strict=True):
                 axes.text(max(0, value) + 0.15, row, f"{number(value)}%", va="center", size=9)
         style.label_rows(axes, list(reports.columns))
         axes.set_title(name, loc="left", weight="bold", size=10)
