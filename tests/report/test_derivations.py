@@ -6,6 +6,7 @@ from support import by_job, cluster, job, joules, node, replay
 
 from joulie_repro import load_scenario, simulate
 from joulie_repro.report import derivations
+from joulie_repro.report.effects import paired_change
 
 H100_SCENARIO = load_scenario("h100")
 H100, CPU = H100_SCENARIO.gpus["h100-nvl"], H100_SCENARIO.cpus["epyc-9655"]
@@ -57,22 +58,30 @@ def test_a_limit_costs_nothing_up_to_the_free_load():
     assert loss_pct(on_eco_node(gpu_job(load * 1.01), 0.65)) == pytest.approx(100 / 101)
 
 
+def test_the_measured_loss_is_that_of_a_simulated_job():
+    simulated = loss_pct(on_eco_node(gpu_job(1), 0.65, "measured"))
+    assert simulated == pytest.approx(derivations.measured_loss_pct(H100, 0.65))
+
+
 def test_the_idle_floor_is_the_emptied_power_and_bounds_the_saving():
-    a, b = simulate("h100", model="power-limit", seeds=1, baselines="A,B").itertuples()
+    runs = simulate("h100", model="documented", seeds=1, baselines="A,E")
+    a = runs.iloc[0]
     assert derivations.gpu_idle_floor_w(H100_SCENARIO) == 21_120
-    assert derivations.idle_floor_w(H100_SCENARIO) == pytest.approx(a.emptied_power_w)
-    greatest_pct = derivations.greatest_saving_pct(H100_SCENARIO, a.avg_power_w)
+    assert derivations.cpu_idle_floor_w(H100_SCENARIO, gpu_hosts=False) == 2 * 120 + 4 * 95 + 2 * 60
+    floor_w, work_w = derivations.idle_floor_w(H100_SCENARIO), derivations.work_w(runs[:1])
+    assert floor_w == pytest.approx(a.emptied_power_w)
+    assert floor_w + work_w == pytest.approx(a.avg_power_w)
+    greatest_pct = derivations.greatest_saving_pct(floor_w, work_w)
     assert greatest_pct == pytest.approx(100 * a.work_kwh / a.energy_kwh)
-    assert 100 * (1 - b.energy_kwh / a.energy_kwh) < greatest_pct
+    assert -paired_change(runs, "E").value < greatest_pct
 
 
 @pytest.mark.parametrize("load", [0.3, 1])
-def test_energy_per_unit_of_work(load):
-    expected = derivations.cpu_joules_per_work_s(CPU, load, 0.65, s=0.75)
-    assert simulated_cpu_joules(load, 0.65) == pytest.approx(expected)
-    for model in ("documented", "power-limit"):
-        expected = derivations.gpu_joules_per_work_s(H100, load, 0.65, model)
-        assert simulated_gpu_joules(load, 0.65, model) == pytest.approx(expected)
+@pytest.mark.parametrize("model", ["documented", "power-limit", "measured"])
+def test_the_energy_saved_per_unit_of_work(model, load):
+    uncapped, capped = (simulated_gpu_joules(load, cap, model) for cap in (1, 0.65))
+    expected = derivations.gpu_saving_per_work_pct(H100, uncapped / H100.peak_w, 0.65, model)
+    assert 100 * (1 - capped / uncapped) == pytest.approx(expected, abs=1e-6)
 
 
 def test_a_cpu_cap_saves_above_its_break_even_load_and_costs_below():
@@ -83,19 +92,26 @@ def test_a_cpu_cap_saves_above_its_break_even_load_and_costs_below():
     assert extra[0] > 0 > extra[1]
 
 
-@pytest.mark.parametrize(("model", "cap"), [("documented", 0.65), ("power-limit", 0.5)])
-def test_a_gpu_cap_saves_above_its_break_even_load_and_costs_below(model, cap):
-    g = derivations.gpu_break_even(H100, cap, model)
+def test_a_gpu_cap_saves_above_its_break_even_load_and_costs_below():
+    g = derivations.gpu_break_even(H100, 0.65)
     extra = [
-        simulated_gpu_joules(x, cap, model) - simulated_gpu_joules(x, 1, model)
+        simulated_gpu_joules(x, 0.65, "documented") - simulated_gpu_joules(x, 1, "documented")
         for x in (g - 0.01, g + 0.01)
     ]
     assert extra[0] > 0 > extra[1]
 
 
-@pytest.mark.parametrize("model", ["documented", "power-limit"])
-def test_a_gpu_with_a_concave_curve_never_breaks_even(model):
-    assert np.isnan(derivations.gpu_break_even(H100_SCENARIO.gpus["mi300x"], 0.65, model))
+def test_a_gpu_with_a_concave_curve_never_breaks_even():
+    assert np.isnan(derivations.gpu_break_even(H100_SCENARIO.gpus["mi300x"], 0.65))
+
+
+@pytest.mark.parametrize(("extra_jobs", "grows"), [(0, False), (1, True)])
+def test_c_grows_just_above_the_derived_number_of_jobs(extra_jobs, grows):
+    policy = {"queue_base_fraction": 0.5, "queue_jobs_per_node": 3, "queue_interval_s": 10}
+    scenario = cluster(node(count=4), policy=policy | {"queue_max_nodes": 4})
+    count = derivations.jobs_at_which_c_grows(load_scenario(scenario)) + extra_jobs
+    switches = replay(scenario, [job(WORK_S, cores=1, performance=True)] * count, "C").switches
+    assert (switches["time_s"] > 0).any() == grows
 
 
 def test_the_rate_limit_sets_the_length_of_the_cpu_only_run():

@@ -1,155 +1,103 @@
 """Figures on where the savings come from, and how sure they are."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.figure import Figure
 
 from joulie_repro.experiment.api import Details
-from joulie_repro.experiment.baselines import BASELINES
-from joulie_repro.report.ablation import FACTORS
+from joulie_repro.report.ablation import AS_RUN, Ablation
 from joulie_repro.report.figures import style
+from joulie_repro.report.many_seeds import WINDOWS, ManySeeds
 from joulie_repro.report.wording import number
 
-
-def four_views(views: pd.DataFrame) -> Figure:
-    """The axis suits the estimates, so the widest intervals run off it."""
-    figure, each = style.panels(3, height_in=3.2, sharey=True, sharex=True)
-    for axes, (experiment, rows) in zip(each, views.groupby("experiment", sort=False), strict=True):
-        for baseline, offset in (("B", -0.19), ("C", 0.19)):
-            estimates = rows.loc[
-                rows["baseline"] == baseline, ["saved_pct", "low", "high"]
-            ].to_numpy()
-            y, colour = (
-                np.arange(len(estimates), dtype=float) + offset,
-                style.BASELINE_COLOUR[baseline],
-            )
-            label = f"{baseline}, {BASELINES[baseline]}"
-            axes.barh(y, estimates[:, 0], height=0.36, color=colour, label=label)
-            style.intervals(axes, y, estimates, color="black", linewidth=0.8)
-            for row, saved_pct in zip(y, estimates[:, 0], strict=True):
-                axes.text(
-                    1.02,
-                    row,
-                    number(saved_pct),
-                    va="center",
-                    size=8.5,
-                    transform=axes.get_yaxis_transform(),
-                )
-        style.label_rows(axes, rows["view"].unique().tolist())
-        reach = 1.25 * views["saved_pct"].abs().max()
-        axes.set(title=str(experiment), xlim=(-reach, reach))
-    each[1].set(xlabel="Energy saved against no controller (%)")
-    style.legend_below(figure)
-    return figure
+_SAVED = "Energy that B saves against A (%)"
+_CAPS = {"A": "A, no caps", "B": "B, some nodes capped"}
 
 
-def effects(rows: pd.DataFrame) -> Figure:
-    figure, each = style.panels(rows["Scenario"].nunique(), height_in=2.8, sharey=True, sharex=True)
-    for axes, (scenario, some) in zip(each, rows.groupby("Scenario", sort=False), strict=True):
-        for baseline, offset in (("B", -0.12), ("C", 0.12)):
-            estimates = some.loc[
-                some["Baseline"] == baseline, ["Energy (%)", "95% low", "95% high"]
-            ]
-            y = np.arange(len(estimates), dtype=float) + offset
-            style.intervals(axes, y, estimates.to_numpy(), **style.point_style(baseline))
-        style.label_rows(axes, some["Model"].unique().tolist())
-        axes.set(title=str(scenario))
-    each[len(each) // 2].set(xlabel="Change in energy against A (%)")
-    style.legend_below(figure)
-    return figure
-
-
-def waterfall(steps: "pd.Series[float]") -> Figure:
-    """From the replicated saving, take away each factor's share, down to what remains."""
-    figure, (axes,) = style.panels(height_in=2.5)
-    shares = steps[list(FACTORS)]
-    left = [0, *(steps["replicated"] - shares.cumsum()), 0]
-    colours = [style.ORANGE, *[style.LIGHT_GREY] * len(shares), style.ORANGE]
-    axes.barh(range(len(steps)), steps, left=left, color=colours)
-    for row, (start, points) in enumerate(zip(left, steps, strict=True)):
-        end = max(start, start + points), row
-        axes.annotate(number(points), end, (4, 0), textcoords="offset points", va="center")
-    style.label_rows(axes, ["replicated saving", *shares.index, "what remains"])
-    axes.use_sticky_edges = False
-    axes.margins(x=0.09)
-    axes.set(xlabel="Energy saved by B against A (percentage points)", title=str(steps.name))
+def saving_by_case(ablations: Sequence[Ablation], cases: Sequence[str]) -> Figure:
+    """B's saving in each named case as a bar with its interval, in a panel for each `Ablation`."""
+    height_in = 0.5 + len(ablations) * (0.4 + 0.3 * len(cases))
+    figure, each = style.panels(1, len(ablations), height_in, sharex=True)
+    rows = np.arange(len(cases), dtype=float)
+    colours = [style.ORANGE if case == AS_RUN else style.LIGHT_GREY for case in cases]
+    for axes, ablation in zip(each, ablations, strict=True):
+        saved = np.array([ablation.saved(case) for case in cases])
+        axes.barh(rows, saved[:, 0], height=0.7, color=colours)
+        style.intervals(axes, rows, saved, color="black", linewidth=1)
+        for row, (value, _, high) in zip(rows, saved, strict=True):
+            end = np.nanmax([0, value, high]), row
+            axes.annotate(number(value), end, (4, 0), textcoords="offset points", va="center")
+        style.label_rows(axes, cases)
+        axes.margins(x=0.14)
+        axes.set(title=ablation.experiment)
+    each[-1].set(xlabel=_SAVED)
     return figure
 
 
 def power_over_time(details: Details) -> Figure:
-    """A and B of one run. The artefact is the gap between the stack and the metered total."""
-    figure, both = style.panels(2, height_in=3.1, sharex=True, sharey=True)
-    wall_s = details.runs.set_index("baseline")["wall_s"]
-    for axes, (baseline, power) in zip(both, details.power.groupby("baseline"), strict=True):
-        time_s = [*power["time_s"], wall_s[str(baseline)]]
+    """The cluster's power in one run of A and one of B, from `simulate_in_detail`.
+
+    Artefacts are the gap between the power that was reported, and that of idling and work.
+    """
+    figure, both = style.panels(1, 2, height_in=5.4, sharex=True, sharey=True)
+    runs = details.runs.set_index("baseline")
+    for axes, (baseline, title) in zip(both, _CAPS.items(), strict=True):
+        power, run = details.power[details.power["baseline"] == baseline], runs.loc[baseline]
+        minutes = np.append(power["time_s"], run["wall_s"]) * run["time_scale"] / 60
         kw = power[["idle_w", "work_w", "total_w"]].to_numpy() / 1000
         idle, work, total = np.vstack([kw, kw[-1]]).T
-        axes.fill_between(time_s, idle, step="post", color=style.LIGHT_GREY, label="idle")
-        axes.fill_between(time_s, idle, idle + work, step="post", color=style.SKY, label="work")
-        axes.fill_between(
-            time_s,
-            idle + work,
-            total,
-            step="post",
-            facecolor="none",
-            edgecolor=style.RED,
-            hatch="//////",
-            linewidth=0,
-            label="artefact",
-        )
-        axes.step(time_s, total, where="post", color="black", linewidth=1, label="metered total")
-        axes.set(title=f"{power['scenario'].iloc[0]}, baseline {baseline}", xlabel="Wall time (s)")
-    both[0].set(ylabel="Cluster power (kW)", ylim=0)
+        real = idle + work
+        layers = [
+            ("Idle", 0, idle, style.LIGHT_GREY),
+            ("Work", idle, real, style.SKY),
+            ("Added by artefacts", real, np.maximum(real, total), style.RED),
+            ("Removed by artefacts", np.minimum(real, total), real, style.GREEN),
+        ]
+        for label, low, high, colour in layers:
+            if np.any(high > low):
+                axes.fill_between(minutes, low, high, step="post", color=colour, lw=0, label=label)
+        axes.step(minutes, total, where="post", color="black", linewidth=1, label="Reported")
+        axes.set(title=title, ylabel="Cluster power (kW)")
+    both[-1].set(xlabel="Minutes of real time", ylim=0)
+    style.legend_below(figure, most_columns=3)
+    return figure
+
+
+def three_seed_savings(study: ManySeeds) -> Figure:
+    """B's as-run saving in each set of three seeds of a `ManySeeds`, and over all of them."""
+    figure, (axes,) = style.panels(height_in=3)
+    for row, scenario in enumerate(study.seeds):
+        saved_pct = study.three_seed_savings(scenario)
+        spread_rows = row + np.linspace(-0.25, 0.25, saved_pct.size)
+        axes.scatter(saved_pct, spread_rows, s=14, color=style.ORANGE, label="Three seeds")
+        mean_pct = study.saved(scenario).value
+        axes.vlines(mean_pct, row - 0.38, row + 0.38, color="black", label="All the seeds")
+    style.label_rows(axes, list(study.seeds))
+    axes.set(xlabel=_SAVED)
     style.legend_below(figure)
     return figure
 
 
-def bands(runs: pd.DataFrame) -> Figure:
-    """Each published energy against the middle 95% of our repeats, relative to our mean."""
-    figure, each = style.panels(3, height_in=3.4, sharex=True, sharey=True)
-    for axes, (experiment, rows) in zip(each, runs.groupby("experiment", sort=False), strict=True):
-        kwh = rows[["low_kwh", "high_kwh", "published_kwh"]]
-        low, high, published = (100 * (kwh.div(rows["energy_kwh"], axis=0) - 1)).to_numpy().T
-        y, inside = np.arange(len(rows)), rows["in_band"].to_numpy()
-        axes.hlines(
-            y,
-            low,
-            high,
-            style.LIGHT_GREY,
-            linewidth=7,
-            capstyle="butt",
-            label="middle 95% of our repeats",
-        )
-        axes.plot(published[inside], y[inside], "o", color=style.BLUE, label="published, inside")
-        axes.plot(
-            published[~inside],
-            y[~inside],
-            "X",
-            color=style.RED,
-            markersize=8,
-            label="published, outside",
-        )
-        style.label_rows(axes, (rows["baseline"] + ", seed " + rows["seed"].astype(str)).tolist())
-        axes.set(title=str(experiment))
-    each[1].set(xlabel="Energy, relative to our mean (%)")
-    style.legend_below(figure)
-    return figure
+def saving_by_run_length(ours: pd.DataFrame, published: pd.DataFrame) -> Figure:
+    """Each seed's saving against how much longer B lasts than A, under both windows.
 
-
-def triples(changes: pd.DataFrame) -> Figure:
-    figure, (axes,) = style.panels(height_in=2.6)
-    sns.boxplot(
-        changes,
-        x="change_pct",
-        y="model",
-        color=style.ORANGE,
-        saturation=1,
-        whis=(2.5, 97.5),
-        width=0.5,
-        fliersize=3,
-        ax=axes,
+    `ours` is the result of `many_seeds.by_seed`, and `published` the same for a report's runs.
+    """
+    figure, (axes,) = style.panels(height_in=4)
+    for (window, label), colour, marker in zip(
+        WINDOWS.items(), (style.RED, style.BLUE), style.MARKERS, strict=False
+    ):
+        axes.scatter(ours["longer"], ours[window], s=14, color=colour, marker=marker, label=label)
+    axes.scatter(
+        published["longer"],
+        published["own"],
+        color="black",
+        marker="*",
+        label="Published, until its own last job",
     )
-    axes.axvline(0, color=style.GREY, linewidth=0.8)
-    axes.set(xlabel="Change in energy, B against A, over three seeds (%)", ylabel="")
+    style.mark_origin(axes)
+    axes.set(xlabel="How much longer B lasts than A (%)", ylabel=_SAVED)
+    style.legend_below(figure)
     return figure
