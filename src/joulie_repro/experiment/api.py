@@ -30,7 +30,7 @@ from joulie_repro.settings import (
 from joulie_repro.sim.models import PowerModel
 from joulie_repro.workload.assume import complete
 from joulie_repro.workload.generator import generate
-from joulie_repro.workload.logs import JobLog, LogSource
+from joulie_repro.workload.logs import JobLog, LogSource, check_gpus_recorded
 from joulie_repro.workload.table import COLUMNS
 
 _LONG_S = 1.0
@@ -153,6 +153,8 @@ def _plan(
     seeds = parse_seeds(seeds)
     own_jobs = None if jobs is None else OwnJobs.read(jobs, seeds[0])
     plan = make_plan(scenario, seeds=seeds, settings=settings, own_jobs=own_jobs, **options)
+    if own_jobs:
+        check_gpus_recorded(own_jobs.sample, plan.variants[0].scenario.nodes)
     keys = [*parse_settings(settings), *plan.variants[0].swept]
     is_own_file = isinstance(scenario, str | Path) and scenario not in BUILT_IN
     for line in notices(plan, keys, own_jobs.sample if own_jobs else None, is_own_file):

@@ -97,8 +97,11 @@ def _tie_breaks(seed: int, repeat: int, rows: int) -> Floats:
 
 
 def _jobs_key(scenario: Scenario) -> str:
-    """Equal for the scenarios of a batch that give a seed the same jobs."""
-    return scenario.model_dump_json(include={"workload", "assume"})
+    """Equal for the scenarios of a batch that give a seed the same jobs.
+
+    The hardware counts too, since its watts turn a job's recorded energy into a load.
+    """
+    return scenario.model_dump_json(include={"workload", "assume", "cpus", "gpus"})
 
 
 def _in_arrival_order(jobs: Jobs) -> Jobs:
