@@ -27,7 +27,7 @@ TEXT_FILES = {
     f"{AS_TABLE}",
     r"\s*JobId=\d": f"from scontrol or Slurm's job completion log; {FROM_SACCT}",
     r"\s*JOBID\s+PARTITION\s+NAME": f"squeue's output, which has no past jobs; {FROM_SACCT}",
-    r"\s*JobID(Raw)?\s+\w|-{3,} -{3,} ": f"plain sacct output, whose cells are cut short; {FROM_SACCT}",
+    r"\s*JobID(Raw)?\s+\w|-{3,} -{3,} ": f"plain sacct output, with cut cells; {FROM_SACCT}",
     r"\d[\w.+]*\|.*\|": f"like sacct's output, but with no header line; {FROM_SACCT}",
     r"[\d/]+ [\d:]+;\w;|\"JOB_FINISH\"": f"a PBS or LSF accounting log; {AS_TABLE}",
     r"\s*(NodeName|PartitionName|ClusterName)\s*=": f"a slurm.conf, with no jobs; {FROM_SACCT}",
