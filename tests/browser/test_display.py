@@ -14,6 +14,7 @@ from support import COMMAND
 from joulie_repro import compare, simulate
 from joulie_repro.browser import display
 from joulie_repro.browser.choices import MOST_SEEDS
+from joulie_repro.browser.extension import PRESETS
 from joulie_repro.browser.runtime import PINNED
 from joulie_repro.report.effects import saving_of
 from joulie_repro.report.published import published_means
@@ -69,6 +70,11 @@ def test_beside_the_report_each_run_counts_until_its_own_last_job(result, runs):
     assert all_seeds["C, this run"] == "–"
     own = compare(runs[runs["seed"] <= 3], window="own").set_index("baseline")
     assert all_seeds["B, this run"] == with_interval(saving_of(own.loc["B"]))
+
+
+def test_the_first_two_presets_bear_out_the_pages_claim():
+    published, without = (display.result(each)["saved"]["B"] for each in [*PRESETS.values()][:2])
+    assert np.mean(without) < np.mean(published) / 4
 
 
 def test_notes_name_artefacts_and_settings_that_do_nothing(result):

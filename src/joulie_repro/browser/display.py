@@ -61,11 +61,13 @@ def _headline(rerun: Rerun) -> str:
     """What the first baseline after the reference saves, and what that does to the waits."""
     name, kwh = rerun.plan.baselines[1].name, rerun.window_kwh
     effect = energy_effect(change_estimate(kwh[1], kwh[0]).value)
-    saving = f"Here {name} {effect} on {seeds_text(rerun.plan.seeds)}"
-    before, after = (number(minutes, 0) for minutes in rerun.wait_minutes[:2].mean(axis=1))
-    if before == after:
-        return f"{saving}."
-    return f"{saving}, and the mean wait goes from {before} to {after} min."
+    text = f"Here {name} {effect} on {seeds_text(rerun.plan.seeds)}"
+    if count := len(rerun.scenario.artefacts.model_dump(exclude_defaults=True)):
+        text += f", with {count} {'artefact' if count == 1 else 'artefacts'} on"
+    before, after = rerun.wait_minutes[:2].mean(axis=1)
+    if abs(after - before) >= 1:
+        text += f". The mean wait goes from {number(before, 0)} to {number(after, 0)} min"
+    return f"{text}."
 
 
 def _notes(rerun: Rerun, choices: Choices) -> Iterator[str]:

@@ -59,7 +59,8 @@ const Charts = (() => {
     const [top, bottom] = [MARGIN.top, HEIGHT - MARGIN.bottom];
     const levels = ticks(...yRange, 5);
     const x = (place) => left + place * (right - left);
-    const y = (value) => bottom + ((value - levels[0]) / (levels.at(-1) - levels[0])) * (top - bottom);
+    const y = (value) =>
+      bottom + ((value - levels[0]) / (levels.at(-1) - levels[0])) * (top - bottom);
 
     for (const level of levels) {
       add(svg, "path", { d: `M${left},${y(level)}H${right}`, class: level ? "grid" : "zero" });
@@ -90,7 +91,9 @@ const Charts = (() => {
     const middle = (index) => (index + 0.5) / seeds.length;
     const { svg, x, y } = frame(box, {
       xTitle: "Seed",
-      xTicks: seeds.map((seed, index) => [seed, middle(index)]).filter((_, index) => index % labelEvery === 0),
+      xTicks: seeds
+        .map((seed, index) => [seed, middle(index)])
+        .filter((_, index) => index % labelEvery === 0),
       yTitle: "Energy saved (%)",
       yRange: [Math.min(0, ...values), Math.max(1, ...values)],
     });

@@ -11,7 +11,9 @@ async function download(name) {
 }
 
 async function start(archives) {
-  const [python, ...downloaded] = await Promise.all([loadPyodide(), ...archives.map(download)]);
+  // Pyodide would wait for ever if this file failed to arrive, so it is put in the cache first.
+  const loading = download("pyodide.asm.wasm").then(() => loadPyodide());
+  const [python, ...downloaded] = await Promise.all([loading, ...archives.map(download)]);
   const extractDir = python.runPython("import site; site.getsitepackages()[0]");
   for (const archive of downloaded) python.unpackArchive(archive, "zip", { extractDir });
   return python.pyimport("joulie_repro.browser.display").answer;
