@@ -61,7 +61,7 @@ WHAT_IF = [
         "{doc}`findings`, [runs](#findings-table-runs_B), [below](#what-if-table-own), "
         "{eq}`power`.\n\n$$\nP = 1\n$$ (power)",
     ),
-    ("parameters", 'jobs = ""'),
+    ("parameters show-input", 'jobs = ""'),
     (
         "",
         """from pathlib import Path

@@ -252,6 +252,7 @@ def test_one_page_keeps_its_own_links_and_drops_the_rest(source):
     assert paragraph.text == "The guide, findings, findings, runs, below, (1)."
     assert [link["href"] for link in paragraph("a")] == ["#what-if-table-own", "#equation-power"]
     assert Path("ran.txt").read_text() == "what-if\n"
+    assert paragraph.parent.select_one(".tag_show-input > .cell_input").text.strip() == 'jobs = ""'
     assert read_answer(book, "what-if") == "No jobs."
 
 

@@ -51,7 +51,9 @@ async () => {
       ...all("mjx-merror, mjx-mtext[style*=red]").map((e) => e.closest(".math").textContent),
       ...(prose.textContent.match(/\$\$|\$[^$\s]*[\\^_][^$]*\$/g) ?? []),
     ],
-    "unfolded code": all(".cell_input").filter((e) => e.checkVisibility()).map((e) => e.innerText),
+    "unfolded code": all(".cell_input").filter(
+      (e) => e.checkVisibility() && !e.closest(".tag_show-input")
+    ).map((e) => e.innerText),
     // At this scale a figure's 10-point text is 8.5 pixels high.
     "shrunken figure": all(".result-figure img").filter(
       (e) => e.clientWidth < 0.64 * e.naturalWidth

@@ -56,7 +56,9 @@ class Page:
 
     def _add_code(self, cell: NotebookNode) -> None:
         marks = set(tags(cell))
-        if not marks & {"remove-cell", "remove-input"}:
+        if "show-input" in marks:
+            self._add(new_code_cell(cell.source, metadata={"tags": ["show-input"]}))
+        elif not marks & {"remove-cell", "remove-input"}:
             self._fold(cell.source)
         if "answer" in marks:
             said = (output.get("data", {}).get("text/markdown", "") for output in cell.outputs)

@@ -89,5 +89,7 @@ class ShownTable:
         from pandas.io.formats.style import Styler  # slow to import, and no command needs it
 
         typeset = self._cells.replace(r"^-(?=[\d,.]+$)", "−", regex=True)
+        # An interval in brackets stays on one line.
+        typeset = typeset.replace(r"(\(\S+) to (\S+\))", "\\1\u00a0to\u00a0\\2", regex=True)
         styler = Styler(typeset, cell_ids=False, escape=escape)
         return styler.hide().format_index(escape=escape, axis="columns")
