@@ -4,9 +4,10 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
-from joulie_repro import job_table, load_scenario
+from joulie_repro import Caps, PowerModel, job_table, load_scenario
 from joulie_repro.studies.budget import parallel_workload
 
 # Joulie v0.1.1's Go simulator, standalone with 1 s ticks, as a whole process.
@@ -19,6 +20,10 @@ LARGE = {
     "workload.mean_interarrival_s": 0.0005,
     "policy.queue_max_nodes": 2400,
 }
+BY_DAY = {
+    "by-day": lambda state: Caps(gpu=np.where(state.now_s % 86_400 > 28_800, 0.6, 1)[:, None])
+}
+ROOT_SPEED = PowerModel(gpu_speed=lambda load, cap_w, gpu: np.sqrt(cap_w / gpu.peak_w))
 
 
 class Target(NamedTuple):
@@ -44,11 +49,11 @@ TARGETS = [
         Target(
             f"`h100`, 1,000 seeds × 3 baselines, `{model}`, a run",
             _one_core(f"'h100', seeds='1-1000', model='{model}'"),
-            0.0008,
+            GO_H100_S / 100,
             3000,
             GO_H100_S,
         )
-        for model in ("as-run", "documented", "power-limit")
+        for model in ("as-run", "measured", "power-limit")
     ),
     Target(
         "The same as a command, as run, a run",
@@ -72,8 +77,8 @@ TARGETS = [
         GO_LARGE_S,
     ),
     Target(
-        "Large, `power-limit`",
-        _one_core("'h100', seeds=1, baselines='C', settings=LARGE, model='power-limit'"),
+        "Large, `measured`",
+        _one_core("'h100', seeds=1, baselines='C', settings=LARGE, model='measured'"),
         10,
     ),
     *(
@@ -134,11 +139,29 @@ FEATURES = [
         "Baselines A and D, n seeds",
         30,
         {
-            "Python": "jr.simulate('h100', model='power-limit', baselines='A,D', seeds='1-{n}')",
-            "command": "joulie-repro simulate h100 --model power-limit --baselines A,D "
-            "--seeds 1-{n}",
+            "Python": "jr.simulate('h100', model='measured', baselines='A,D', seeds='1-{n}')",
+            "command": "joulie-repro simulate h100 --model measured --baselines A,D --seeds 1-{n}",
             "notebook": f"{_PAGE} sleep -p sleep_seeds 1-{{n}}",
         },
+    ),
+    Feature(
+        "A user's policy and power model on `busy`, n seeds",
+        30,
+        {
+            "Python": "jr.simulate('busy', seeds='1-{n}', policies=BY_DAY, model=ROOT_SPEED)",
+            "notebook": f"{_PAGE} own-policy -p own_policy_seeds 1-{{n}}",
+        },
+    ),
+    *(
+        Feature(
+            f"A job array of n tasks, `{queue}` queue",
+            3000,
+            {
+                "Python": "jr.simulate('sp2.toml', jobs=job_array({n}), seeds=1, baselines='A', "
+                f"settings='queue={queue}')"
+            },
+        )
+        for queue in ("backfill", "skip")
     ),
     Feature(
         "Generating n jobs",
@@ -188,6 +211,11 @@ FEATURES = [
         {"notebook": f"{_PAGE} co-scheduling -p centre_settings jobs={{n}}"},
     ),
 ]
+
+
+def job_array(tasks: int) -> pd.DataFrame:
+    run_s = np.random.default_rng(7).uniform(100, 1000, tasks)
+    return pd.DataFrame({"submit_s": 0, "cores": 1, "cpu_s": run_s})
 
 
 def cap_sweep(count: int) -> dict[str, list[float]]:

@@ -14,7 +14,6 @@ import numpy as np
 from cases import FEATURES, TARGETS, write_inputs
 
 from joulie_repro.files import replacing
-from joulie_repro.reference import markdown_table
 
 TIMINGS = Path(__file__).parents[1] / "book" / "guide" / "timings.md"
 TRIES = 3
@@ -95,6 +94,10 @@ def feature_rows(folder: str, chosen: re.Pattern[str]) -> list[tuple[str, ...]]:
             small, large = (measure(work.format(n=n), folder) for n in (size, 10 * size))
             rows.append((f"{name}, n = {size:,}", interface, str(small), str(large)))
     return rows
+
+
+def markdown_table(headers: tuple[str, ...], rows: list[tuple[str, ...]]) -> str:
+    return "\n".join(f"| {' | '.join(row)} |" for row in [headers, ("---",) * len(headers), *rows])
 
 
 def main() -> None:

@@ -34,6 +34,7 @@ def test_both_findings_are_the_landing_pages_headings():
 def test_the_figure_shows_the_landing_pages_values():
     """To renew it, copy figures/findings-savings.svg from a built book."""
     table = next(text for text in stored("text/plain") if text.startswith("Table savings"))
+    table = re.sub(r"-(?=\d)", "−", table)
     values = pd.read_csv(io.StringIO(table), skiprows=2, header=None, sep=r"\s+", dtype=str)
     svg = (ROOT / "book" / "_static" / "findings.svg").read_text(encoding="utf-8")
     assert re.findall(r"<!-- (\S+)% -->", svg) == values.iloc[:, 2:].to_numpy().ravel().tolist()

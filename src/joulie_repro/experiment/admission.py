@@ -14,7 +14,7 @@ from joulie_repro.limits import MAX_ALLOCATIONS, MAX_POLICY_CALLS, MAX_TIME_S
 from joulie_repro.scenario import Scenario
 from joulie_repro.sim import ragged
 from joulie_repro.sim.batch import Jobs
-from joulie_repro.sim.fit import EmptyNodes
+from joulie_repro.sim.empty_nodes import EmptyNodes
 from joulie_repro.sim.resources import CORES, ROW, UNITS_PER_CORE, UNITS_PER_GPU, Resources
 
 

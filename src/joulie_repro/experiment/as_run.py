@@ -92,14 +92,14 @@ class AsRunCase(Case):
                 f"the rate-limited loop would pass the limit of {MAX_PASSES:,} passes; "
                 "raise as_run.tick_s, or set as_run.api_calls_per_s=none"
             )
-        place_in_queue = np.empty(jobs.width.size, dtype=int)
-        place_in_queue[np.lexsort((jobs.submit_s, jobs.demand[CORES]))] = np.arange(jobs.width.size)
+        queue_position = np.empty(jobs.width.size, dtype=int)
+        queue_position[np.lexsort((jobs.submit_s, jobs.demand[CORES]))] = np.arange(jobs.width.size)
         return AsRunJobs(
             **vars(jobs),
             memory_intensity=table["memory_intensity"],
             io_intensity=table["io_intensity"],
             feed_intensity=table["feed_intensity"],
-            place_in_queue=place_in_queue,
+            queue_position=queue_position,
         )
 
     @property

@@ -17,8 +17,8 @@ _BOUNDS = {
     "gpu_speed": _SPEEDS,
     "cpu_watts": _WATTS,
     "gpu_watts": _WATTS,
-    "cpu_waiting": _SHARES,
-    "gpu_waiting": _SHARES,
+    "cpu_held_back": _SHARES,
+    "gpu_held_back": _SHARES,
 }
 
 

@@ -15,7 +15,7 @@ from joulie_repro.sim.resources import CORES
 
 
 class BackfillQueue:
-    """Jobs start in order while they fit. Later ones start only if they do not delay the oldest."""
+    """Jobs start in order while they fit. Later ones may not take the oldest job's room."""
 
     def __init__(self, cluster: Cluster, depth: int) -> None:
         self._cluster = cluster
@@ -43,21 +43,22 @@ class BackfillQueue:
         while (line := self._within_limits(self._front.jobs)).size:
             run = batch.run_of_job[line]
             free_cores = cluster.free[CORES].sum(axis=1, dtype=np.int64)
-            hopeful = self._is_new[line] | self._gained_room[run]
-            hopeful &= batch.jobs.demand[CORES][line] <= free_cores[run]
-            hopeful &= line != blocked[run]
-            if not np.count_nonzero(hopeful):
+            worth_trying = self._is_new[line] | self._gained_room[run]
+            worth_trying &= batch.jobs.demand[CORES][line] <= free_cores[run]
+            worth_trying &= line != blocked[run]
+            if not np.count_nonzero(worth_trying):
                 return
-            oldest = ragged.first_position(run)
-            can_move = line[hopeful[oldest]]
+            head = ragged.first_position(run)  # for each job, where its run's oldest is in the line
+            can_move = line[worth_trying[head]]  # the lines of the runs whose oldest may start
             if not can_move.size:
-                yield from self._backfill(line[hopeful], np.unique(line[oldest[hopeful]]))
+                blocked_oldest = np.unique(line[head][worth_trying])
+                yield from self._backfill(line[worth_trying], blocked_oldest)
                 return
             yield Line(can_move)
-            left = can_move[~cluster.has_started(can_move)]
+            left = can_move[~cluster.is_placed(can_move)]
             first_left = left[ragged.is_first(batch.run_of_job[left])]
             blocked[batch.run_of_job[first_left]] = first_left
-            self._front.drop_started(cluster)
+            self._front.drop_placed(cluster)
 
     def _backfill(self, jobs: Ints, oldest: Ints) -> Iterator[Line]:
         cluster = self._cluster
@@ -65,7 +66,7 @@ class BackfillQueue:
         while (jobs := jobs[would_fit(cluster, jobs, reservation.restrict)]).size:
             is_next = ragged.is_first(self._batch.run_of_job[jobs])
             yield Line(jobs[is_next], reservation.restrict)
-            self._front.drop_started(cluster)
+            self._front.drop_placed(cluster)
             reservation.count_in(jobs[is_next])
             jobs = jobs[~is_next]
 
@@ -90,7 +91,9 @@ class Front:
         lane = np.ravel_multi_index((batch.run_of_job, batch.jobs.pool, batch.jobs.account), lanes)
         _, self._lane, jobs_in_lane = np.unique(lane, return_inverse=True, return_counts=True)
         self._by_lane = self._lane.argsort(kind="stable")
-        self._next = ragged.starts(jobs_in_lane)  # each lane's next job, as a place in `_by_lane`
+        self._next = ragged.starts(
+            jobs_in_lane
+        )  # each lane's next job, as a position in `_by_lane`
         self._behind = np.zeros_like(jobs_in_lane)  # how many of its jobs wait behind the front
         self._vacancies = np.full_like(jobs_in_lane, size)
 
@@ -98,10 +101,10 @@ class Front:
         np.add.at(self._behind, self._lane[arrived], 1)
         self._fill()
 
-    def drop_started(self, cluster: Cluster) -> None:
-        started = cluster.has_started(self.jobs)
-        np.add.at(self._vacancies, self._lane[self.jobs[started]], 1)
-        self.jobs = self.jobs[~started]
+    def drop_placed(self, cluster: Cluster) -> None:
+        placed = cluster.is_placed(self.jobs)
+        np.add.at(self._vacancies, self._lane[self.jobs[placed]], 1)
+        self.jobs = self.jobs[~placed]
         self._fill()
 
     def _fill(self) -> None:

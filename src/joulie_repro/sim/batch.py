@@ -24,8 +24,8 @@ from joulie_repro.sim.resources import (
     UNITS_PER_GPU,
     UNLIMITED,
     Amounts,
-    largest_part,
-    part_of,
+    largest_portion,
+    portion,
 )
 
 
@@ -37,7 +37,7 @@ class Jobs(Record):
     submit_s: Floats
     kind: Ints
     performance: Bools
-    demoted: Bools  # a performance job that is too wide for the partition, and may start anywhere
+    demoted: Bools  # a performance job that may take eco nodes, being too wide for the others
     pool: Ints  # where it may run: a row of `Site.pools`
     account: Ints  # a position in `Site.account_limits`
     demand: Ints  # [resource, job]: the totals over the job's nodes
@@ -83,7 +83,7 @@ class Runs(Record):
     policy: Ints  # a position in `Batch.policies`
     settings: PolicySettings
     # The policy keeps its first answer while the run has at most this many unfinished performance
-    # jobs, so it need not be asked. Only the built-in policies promise that.
+    # jobs, so it need not be asked again. For A, B, D and E this is infinite: they are asked once.
     steady_up_to: Floats
     sleeps: Bools
     after_idle_s: Floats
@@ -106,8 +106,8 @@ class Site:
 class Batch:
     """Runs that the engine advances together.
 
-    An *allocation* is one job's part of one node, so a job on four nodes has four. Allocations are
-    numbered job by job.
+    An *allocation* is what one job holds on one node, so a job on four nodes has four.
+    Allocations are numbered job by job.
     """
 
     def __init__(
@@ -136,7 +136,7 @@ class Batch:
         # The scheduler counts only these resources. The cores stay in their row, the first.
         self.scarce = np.array([resource for resource in ROW if self._is_scarce(resource)])
         # need[scarce resource, job] is what a job must find free on each of its nodes.
-        self.need = largest_part(self.jobs.demand, width)[self.scarce].astype(np.int32)
+        self.need = largest_portion(self.jobs.demand, width)[self.scarce].astype(np.int32)
 
     def nodes_of(self, runs: Ints) -> Ints:
         """`[run, node]`: the numbers of these runs' nodes."""
@@ -168,7 +168,7 @@ class Batch:
         job = self.job_of_allocation
         position = np.arange(job.size) - self.first_allocation[job]
         total, width = self.jobs.demand[resource].take(job), self.jobs.width[job]
-        return part_of(total, resource, width, position).astype(np.int32)
+        return portion(total, resource, width, position).astype(np.int32)
 
     def _is_scarce(self, resource: int) -> bool:
         tells_jobs_apart = self.site.interference > 0 and resource == ROW.cpu_job_cores

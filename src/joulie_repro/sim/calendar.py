@@ -31,25 +31,25 @@ class Arrivals:
 class Finishes:
     """The finish time of each running job: a priority queue for every run at once.
 
-    Think of a diary with a line for each job. A run's J jobs fill about √J pages, and each page is
+    Think of a diary with a slot for each job. A run's J jobs fill about √J pages, and each page is
     headed with its earliest time. A search reads the headings, and opens only the pages on which
     something is due. A job that is not running has an infinite time.
     """
 
     def __init__(self, batch: Batch) -> None:
         most_jobs, run_count = int(batch.job_count.max()), batch.run_count
-        lines_per_page = math.isqrt(most_jobs)
-        pages_per_run = math.ceil(most_jobs / lines_per_page)
+        slots_per_page = math.isqrt(most_jobs)
+        pages_per_run = math.ceil(most_jobs / slots_per_page)
         self._headings_s = np.full((pages_per_run, run_count), np.inf)
-        # [page, line]. The pages are numbered like the cells of `_headings_s`.
-        self._pages = np.full((self._headings_s.size, lines_per_page), np.inf)
+        # [page, slot]. The pages are numbered like the cells of `_headings_s`.
+        self._pages = np.full((self._headings_s.size, slots_per_page), np.inf)
         self._run_of_page = np.tile(np.arange(run_count), pages_per_run)
 
-        place_in_run = np.arange(batch.run_of_job.size) - batch.first_job[batch.run_of_job]
-        page_in_run, line = np.divmod(place_in_run, lines_per_page)
+        position_in_run = np.arange(batch.run_of_job.size) - batch.first_job[batch.run_of_job]
+        page_in_run, slot = np.divmod(position_in_run, slots_per_page)
         self._page_of_job = page_in_run * run_count + batch.run_of_job
-        self._cell_of_job = self._page_of_job * lines_per_page + line
-        first_on_page = lines_per_page * np.arange(pages_per_run)[:, None] + batch.first_job
+        self._cell_of_job = self._page_of_job * slots_per_page + slot
+        first_on_page = slots_per_page * np.arange(pages_per_run)[:, None] + batch.first_job
         self._first_job_of_page = first_on_page.ravel()
 
     def next_s(self) -> Floats:
@@ -87,5 +87,5 @@ class Finishes:
 
     def _jobs_at(self, pages: Ints, cells: Ints) -> Ints:
         """The jobs at some cells of these pages, when the pages are laid end to end."""
-        page, line = np.divmod(cells, self._pages.shape[1])
-        return np.asarray(self._first_job_of_page[pages[page]] + line)
+        page, slot = np.divmod(cells, self._pages.shape[1])
+        return np.asarray(self._first_job_of_page[pages[page]] + slot)

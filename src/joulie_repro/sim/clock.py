@@ -12,7 +12,7 @@ def run_exact_clock(scheduler: Scheduler) -> JobTimes:
     while True:
         scheduler.finish_jobs(cluster.instant_end_s)
         scheduler.apply_policies()
-        scheduler.start_jobs(scheduler.admit_jobs())
+        scheduler.start_jobs(scheduler.take_arrivals())
         scheduler.settle()
 
         next_s = scheduler.next_decision_s()

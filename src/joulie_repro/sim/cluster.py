@@ -74,7 +74,8 @@ class Cluster:
         self.start_s, self.cpu_end_s, self.gpu_end_s = np.full((3, job_count), np.inf)
         self.cpu_speed, self.gpu_speed = np.ones((2, job_count))
 
-    def has_started(self, jobs: Ints) -> Bools:
+    def is_placed(self, jobs: Ints) -> Bools:
+        """Whether each job has its nodes and a start time, which is later if they must wake."""
         return np.asarray(self.start_s[jobs] < np.inf)
 
     def open_to(self, jobs: Ints) -> Bools:
@@ -100,7 +101,7 @@ class Cluster:
         return self.node[self.batch.allocations_of(jobs)]
 
     def running_on(self, nodes: Ints) -> Ints:
-        """The jobs that have a part of any of these nodes."""
+        """The jobs that hold some of any of these nodes."""
         batch = self.batch
         is_listed = np.zeros(self.eco.size, dtype=bool)
         is_listed[nodes] = True
@@ -122,7 +123,11 @@ class Cluster:
     # The methods below are the only ones that change the state.
 
     def advance(self, now_s: Floats, progress_s: Floats | None = None) -> None:
-        """Set each run's own clock. Jobs have had `progress_s` to work in: normally, all of it."""
+        """Set each run's own clock.
+
+        `progress_s` is how long jobs have been able to work. It is `now_s`, except in the as-run
+        control loop, where jobs can lose time.
+        """
         self.now_s = now_s
         self.instant_end_s = just_after(now_s)  # whatever is due by then is due now
         self.progress_s = now_s if progress_s is None else progress_s

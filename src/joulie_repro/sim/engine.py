@@ -2,12 +2,16 @@
 
 One job's way from its arrival to its energy:
 
-1. `clock.py` takes the job's run to the instant of its arrival, and calls the scheduler's steps.
-2. `queue.py` (or `backfill.py`) decides when it is the job's turn.
-3. `placement.py` chooses its nodes, whose caps `controller.py` has got from `policies.py`.
-4. `power.py` gives its speed under those caps, and `cluster.py` works out when it will finish.
+1. `clock.py` takes the job's run to the instant of its arrival, and calls the steps of
+   `scheduler.py`.
+2. `queue.py` decides when the job is tried. If it finds no room, it waits there until another job
+   ends. For a job log, `backfill.py` and `reservation.py` do this instead.
+3. `placement.py` chooses its nodes. `controller.py` has set their caps, as `policies.py` asked, and
+   under baseline D `sleep.py` has decided which of them are awake.
+4. `power.py` gives its speed under those caps, by the laws that `models.py` names (by default those
+   of `measured.py`). From that speed, `cluster.py` works out when it will finish.
 5. When every run has ended, `log.py` lists where the job ran, from when until when and how fast.
-6. `power.py` turns that into the watts of each node, on the rows of a `timeline.py`.
+6. `power.py` turns that into each node's watts, for each row of a `timeline.py`.
 7. `meter.py` multiplies the watts by the time that they lasted, and adds them up.
 
 A cap changes the schedule only through the jobs' speeds. The scheduler never needs the watts, which
@@ -32,7 +36,11 @@ from joulie_repro.sim.scheduler import Scheduler
 
 @dataclass(frozen=True)
 class Engine:
-    """The parts that a scenario chooses. Only the as-run model replaces those with a default."""
+    """What a scenario chooses. `experiment/case.py` builds one.
+
+    Its `physics` is a `ModelPhysics`, and its `queue` is a `SkipQueue` or a `BackfillQueue`. Only
+    the as-run model sets `controller`, `clock` and `tail_s`.
+    """
 
     physics: Callable[[Batch], Physics]
     queue: Callable[[Cluster], Queue]
@@ -46,6 +54,6 @@ class Engine:
         scheduler = Scheduler(cluster, physics, self.controller(cluster), self.queue(cluster))
         times = self.clock(scheduler)
         if np.any(cluster.started_count < batch.job_count):
-            raise RuntimeError("a job never started, though it was admitted")
+            raise RuntimeError("a job never started, though it fits the empty cluster")
         for log in read_logs(cluster, times):
             yield Meter(log, physics.power(log), self.tail_s)

@@ -30,7 +30,7 @@ class JobTimes(Record):
 
 @dataclass(frozen=True)
 class Allocations(Record):
-    """Each job's part of each of its nodes."""
+    """What each job holds on each of its nodes."""
 
     job: Ints
     node: Ints

@@ -22,7 +22,8 @@ class Meter:
         self.log = log
         self.service = Service(log)
         batch, self._timeline = log.batch, power.timeline
-        self._kwh_per_joule = batch.site.time_scale / _JOULES_PER_KWH
+        # A second on the run's clock stands for `time_scale` real seconds.
+        self._kwh_per_watt_second = batch.site.time_scale / _JOULES_PER_KWH
         self.wall_s = self.service.last_end_s() + tail_s
 
         # A row lasts until its node's next row, or until the end of the run.
@@ -45,17 +46,19 @@ class Meter:
         if batch.has_sleep:
             asleep = ragged.positions(self._timeline.asleep)
             asleep_w = batch.runs.asleep_w[batch.run_of_node(node[asleep])]
-            for part, watts in self._watts.items():
-                watts[asleep] = asleep_w if part in ("total", "idle") else 0
+            for name, watts in self._watts.items():
+                watts[asleep] = asleep_w if name in ("total", "idle") else 0
 
-    def node_kwh(self, part: str = "total") -> Floats:
+    def node_kwh(self, name: str = "total") -> Floats:
         """Each node's energy: the watts of its rows, times how long they lasted."""
-        joules = np.add.reduceat(self._watts[part] * self._duration_s, self._timeline.first_rows)
-        return np.asarray(joules * self._kwh_per_joule)
+        watt_seconds = np.add.reduceat(
+            self._watts[name] * self._duration_s, self._timeline.first_rows
+        )
+        return np.asarray(watt_seconds * self._kwh_per_watt_second)
 
     def by_run(self) -> Columns:
         """The figures of each run."""
-        kwh = {part: self._sum_over_nodes(self.node_kwh(part)) for part in self._watts}
+        kwh = {name: self._sum_over_nodes(self.node_kwh(name)) for name in self._watts}
         real_hours = self.wall_s * self.log.batch.site.time_scale / 3600
         run, _, watts = self.power_over_time("total")
         service = self.service.by_run(self.wall_s)
@@ -71,15 +74,16 @@ class Meter:
             "work_kwh": kwh["work"],
             "artefact_kwh": kwh["artefact"],
             "gpu_kwh": kwh["gpu"],
-            "busy_kwh": kwh["work"] + self.service.held_idle_joules() * self._kwh_per_joule,
+            "busy_kwh": kwh["work"]
+            + self.service.held_idle_watt_seconds() * self._kwh_per_watt_second,
             "kwh_per_core_hour": ratio(kwh["total"] - kwh["gpu"], service["core_hours"], np.nan),
             "kwh_per_gpu_hour": ratio(kwh["gpu"], service["gpu_hours"], np.nan),
         } | service
 
-    def power_over_time(self, part: str) -> tuple[Ints, Floats, Floats]:
+    def power_over_time(self, name: str) -> tuple[Ints, Floats, Floats]:
         """(run, time, watts) at each moment from which the whole cluster draws something new."""
         # Each row changes the cluster's power by its difference from the node's row before it.
-        microwatts = np.rint(self._watts[part] * _MICROWATTS).astype(np.int64)
+        microwatts = np.rint(self._watts[name] * _MICROWATTS).astype(np.int64)
         change = np.diff(microwatts, prepend=0)
         first_rows = self._timeline.first_rows
         change[first_rows] = microwatts[first_rows]
@@ -94,7 +98,7 @@ class Meter:
 
     @cached_property
     def _rows_in_time_order(self) -> tuple[Ints, Ints]:
-        """The rows by run and time, and the places in that order after which the power lasts."""
+        """The rows by run and time, and the positions in that order after which the power lasts."""
         order = ragged.order_by(self._run, self._timeline.start_s)
         start_s = self._timeline.start_s[order]
         lasts_s = ragged.next_time(start_s, self._run[order]) - start_s

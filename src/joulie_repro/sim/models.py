@@ -36,11 +36,11 @@ class PowerModel:
     gpu_watts: Callable[[Floats, Floats, GpuCurve], Floats] = measured.gpu_watts
     """`gpu_watts(load, cap_w, gpu)`: the watts of one GPU that works at that speed. Without a cap,
     `cap_w` is the peak. A GPU without work draws `gpu.idle_w`."""
-    cpu_waiting: Callable[[Floats, CpuCurve], Floats] = _in_proportion
-    """`cpu_waiting(pace, cpu)`: the share of its load that a job still puts on a node where it
-    waits for a slower one. The pace is its speed over what this node alone would allow."""
-    gpu_waiting: Callable[[Floats, GpuCurve], Floats] = _in_proportion
-    """`gpu_waiting(pace, gpu)`: likewise, the share of a GPU's watts above idle that remains."""
+    cpu_held_back: Callable[[Floats, CpuCurve], Floats] = _in_proportion
+    """`cpu_held_back(pace, cpu)`: the share of its load that a job still puts on a node when a
+    slower node holds it back. The pace is its speed over what this node alone would allow."""
+    gpu_held_back: Callable[[Floats, GpuCurve], Floats] = _in_proportion
+    """`gpu_held_back(pace, gpu)`: likewise, the share of a GPU's watts above idle that remains."""
 
 
 def _printed(name: str, gpu_speed: Callable[[Floats, Floats, GpuCurve], Floats]) -> PowerModel:
@@ -56,8 +56,8 @@ def _printed(name: str, gpu_speed: Callable[[Floats, Floats, GpuCurve], Floats])
         cpu_watts=lambda load, clock, cpu: laws.cpu_watts(
             load, clock, cpu.idle_w, cpu.peak_w, cpu.alpha, cpu.beta
         ),
-        cpu_waiting=lambda pace, cpu: np.ones_like(pace),
-        gpu_waiting=lambda pace, gpu: pace**gpu.gamma,
+        cpu_held_back=lambda pace, cpu: np.ones_like(pace),
+        gpu_held_back=lambda pace, gpu: pace**gpu.gamma,
     )
 
 

@@ -63,7 +63,8 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
         jobs, fits, cores_left = jobs[found], fits[found], cores_left[found]
 
     run, width = batch.run_of_job[jobs], batch.jobs.width[jobs]
-    # Kubernetes' score is 99 plus the whole percentage of the node's cores that would stay free.
+    # Like Kubernetes, prefer the largest whole percentage of cores left free. The cores left are
+    # counted in hundredths, which makes this ratio a percentage.
     percent_free = cores_left / batch.nodes.cores[: batch.nodes_per_run]
     preferences = [percent_free.astype(np.int8)]
     if batch.has_sleep:
@@ -92,7 +93,10 @@ def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple
 
 
 def _best(fits: Bools, preferences: list[Values], tie_break: Values) -> Ints:
-    """Each job's best node. A preference, which is never negative, settles the ties of the last."""
+    """Each job's best node. Each preference breaks the ties that the one before it left.
+
+    A preference is `[job, node]`. Higher is better, and it is never negative where the job fits.
+    """
     tied = fits
     for preference in preferences:
         merit = preference * tied

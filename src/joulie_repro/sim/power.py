@@ -82,8 +82,10 @@ class ModelPhysics:
         load = stints.cores * self._jobs.cpu_util[job] / nodes.cores[node]
 
         pace = stints.cpu_speed / self._cpu_speed(job, node, timeline.cpu_cap[start])
-        if (waits := ragged.positions(pace < 1)).size:
-            load[waits] *= self._model.cpu_waiting(pace[waits], nodes.cpu[node[waits]])
+        if (held_back := ragged.positions(pace < 1)).size:
+            load[held_back] *= self._model.cpu_held_back(
+                pace[held_back], nodes.cpu[node[held_back]]
+            )
 
         node_load = np.minimum(1, timeline.total(load, start, end))
         return self._model.cpu_watts(node_load, timeline.cpu_cap, nodes.cpu[timeline.node])
@@ -99,7 +101,7 @@ class ModelPhysics:
         above_idle_w = self._model.gpu_watts(load, nodes.gpu_cap_w(node, cap), gpu) - gpu.idle_w
 
         pace = stints.gpu_speed / self._gpu_speed(job, node, cap)
-        if (waits := ragged.positions(pace < 1)).size:
-            above_idle_w[waits] *= self._model.gpu_waiting(pace[waits], gpu[waits])
+        if (held_back := ragged.positions(pace < 1)).size:
+            above_idle_w[held_back] *= self._model.gpu_held_back(pace[held_back], gpu[held_back])
 
         return watts + timeline.total(stints.gpus * above_idle_w, start, end)

@@ -35,13 +35,13 @@ class Queue(Protocol):
 class SkipQueue:
     """Jobs are tried in order, and one that does not fit is skipped.
 
-    The order is that of arrival, unless `place` gives each job another place in the batch's queue.
+    The order is that of arrival, unless `position` gives each job's position in the queue.
     """
 
-    def __init__(self, cluster: Cluster, place: Ints | None = None) -> None:
+    def __init__(self, cluster: Cluster, position: Ints | None = None) -> None:
         self._cluster = cluster
         self._batch = batch = cluster.batch
-        self._place = np.arange(batch.run_of_job.size) if place is None else place
+        self._position = np.arange(batch.run_of_job.size) if position is None else position
         self._waiting = ragged.EMPTY
         self._offered: list[Ints] = []
         # Of many jobs that ask for the same, such as a job array, only the first few are in
@@ -57,13 +57,14 @@ class SkipQueue:
     def lines(self, arrived: Ints) -> Iterator[Line]:
         line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
-            line = line[self._place[line].argsort()]
+            line = line[self._position[line].argsort()]
             yield Line(self._ahead_of_those_standing_by(line))
-            started = self._cluster.has_started(line)
-            called_up = self._standing_by[line[started]]
-            line = self._fit_or_wait(
-                np.concatenate([line[~started], called_up[called_up != _NO_JOB]])
-            )
+            # The scheduler has now placed what it could. The others get another turn if they still
+            # fit, and otherwise wait until `offer` reports room.
+            placed = self._cluster.is_placed(line)
+            called_up = self._standing_by[line[placed]]
+            others = np.concatenate([line[~placed], called_up[called_up != _NO_JOB]])
+            line = self._fit_or_wait(others)
 
     def _worth_retrying(self) -> Ints:
         """Take out the waiting jobs that may fit a node on offer. No other node can take them."""
@@ -86,7 +87,7 @@ class SkipQueue:
         waiting = jobs[~fits]
         if waiting.size > _LONG_QUEUE * batch.run_count:
             ahead = self._alike_ahead[waiting]
-            stands_by = (ahead != _NO_JOB) & ~cluster.has_started(ahead)
+            stands_by = (ahead != _NO_JOB) & ~cluster.is_placed(ahead)
             self._standing_by[ahead[stands_by]] = waiting[stands_by]
             waiting = waiting[~stands_by]
         self._waiting = np.concatenate([self._waiting, waiting])
@@ -115,9 +116,9 @@ class SkipQueue:
         if not standing_by.size:
             return line
         run_of_job = self._batch.run_of_job
-        end = np.full(self._batch.run_count, self._place.size)
-        np.minimum.at(end, run_of_job[standing_by], self._place[standing_by])
-        return np.asarray(line[self._place[line] < end[run_of_job[line]]])
+        end = np.full(self._batch.run_count, self._position.size)
+        np.minimum.at(end, run_of_job[standing_by], self._position[standing_by])
+        return np.asarray(line[self._position[line] < end[run_of_job[line]]])
 
     @cached_property
     def _alike_ahead(self) -> Ints:

@@ -29,30 +29,33 @@ class Reservation:
         self._start_s = np.full(batch.run_count, np.inf)
         self._start_s[runs] = just_after(start_s)
 
-        # The spare room is what will be free by then, less what the oldest job will take.
-        self._spare = cluster.free.copy()
+        # The leftover is what will be free by then, less what the oldest job will take.
+        self._leftover = cluster.free.copy()
         ended_by_then = running[end_s <= self._start_s[batch.run_of_job[job]]]
-        cluster.count_in(self._spare, np.add, ended_by_then)
+        cluster.count_in(self._leftover, np.add, ended_by_then)
         taken = batch.need.take(oldest.repeat(width), axis=1)
-        self._spare[:, runs.repeat(width), reserved] -= taken
+        self._leftover[:, runs.repeat(width), reserved] -= taken
 
     def restrict(self, jobs: Ints, fits: Bools) -> Bools:
-        """The nodes on which each job would end in time, if they are enough, or else spare room."""
+        """Allow each job the nodes on which it would end before the reservation starts.
+
+        If those are too few, allow it only the room that the oldest job will not need.
+        """
         cluster, batch = self._cluster, self._cluster.batch
         run = batch.run_of_job[jobs]
         start_s = sleep.ready_s(cluster, run) if batch.has_sleep else cluster.now_s[run, None]
         in_time = fits & (start_s + batch.jobs.requested_s[jobs, None] <= self._start_s[run, None])
         need = batch.need.take(jobs, axis=1)[:, :, None]
-        in_spare_room = fits & (self._spare.take(run, axis=1) >= need).all(axis=0)
-        return np.where(has_enough(cluster, jobs, in_time)[:, None], in_time, in_spare_room)
+        in_leftover = fits & (self._leftover.take(run, axis=1) >= need).all(axis=0)
+        return np.where(has_enough(cluster, jobs, in_time)[:, None], in_time, in_leftover)
 
     def count_in(self, started: Ints) -> None:
-        """Take the room of the backfilled jobs that will still be running out of the spare room."""
+        """Subtract the backfilled jobs that outlast the reservation's start from the leftover."""
         cluster, batch = self._cluster, self._cluster.batch
         end_s = cluster.start_s[started] + batch.jobs.requested_s[started]
         outlasting = started[end_s > self._start_s[batch.run_of_job[started]]]
         if outlasting.size:
-            cluster.count_in(self._spare, np.subtract, batch.allocations_of(outlasting))
+            cluster.count_in(self._leftover, np.subtract, batch.allocations_of(outlasting))
 
 
 def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) -> Floats:

@@ -29,7 +29,7 @@ ROW = Resources(*range(len(Resources._fields)))
 CORES, GPUS = ROW.cores, ROW.gpus
 
 
-def part_of(total: Ints, resource: int, width: Ints, position: Ints | int) -> Ints:
+def portion(total: Ints, resource: int, width: Ints, position: Ints | int) -> Ints:
     """How much of each job's total of a resource falls to its node at this position.
 
     A job is split evenly over its `width` nodes, and the remainder goes to its first nodes. Whole
@@ -40,8 +40,8 @@ def part_of(total: Ints, resource: int, width: Ints, position: Ints | int) -> In
     return np.asarray(grain * (even + (position < remainder)))
 
 
-def largest_part(demand: Ints, width: Ints) -> Ints:
+def largest_portion(demand: Ints, width: Ints) -> Ints:
     """`[resource, job]`: what each job needs to find free on every one of its nodes."""
     if width.max(initial=1) == 1:
         return demand
-    return np.array([part_of(demand[resource], resource, width, position=0) for resource in ROW])
+    return np.array([portion(demand[resource], resource, width, position=0) for resource in ROW])

@@ -50,7 +50,7 @@ class Scheduler:
             self._queue.offer(no_longer_eco)
             self._update_speeds(with_new_caps)
 
-    def admit_jobs(self, most: Floats | float = np.inf) -> Ints:
+    def take_arrivals(self, most: Floats | float = np.inf) -> Ints:
         """Return the jobs that arrive now. They are to be passed to `start_jobs`."""
         return self.cluster.arrive(most)
 
@@ -103,7 +103,7 @@ class Scheduler:
 
     def _start(self, jobs: Ints) -> None:
         cluster, batch = self.cluster, self._batch
-        start_s = cluster.progress_s[batch.run_of_job[jobs]]
+        start_s = cluster.progress_s[batch.run_of_job[jobs]]  # now, except in the as-run loop
         if batch.has_sleep:  # a job starts once all its nodes are awake
             nodes = cluster.nodes_of(jobs)
             cluster.wake(nodes)

@@ -31,7 +31,7 @@ class Service:
     def last_end_s(self) -> Floats:
         return np.maximum.reduceat(self.times.end_s, ragged.positions(ragged.is_first(self._run)))
 
-    def held_idle_joules(self) -> Floats:
+    def held_idle_watt_seconds(self) -> Floats:
         """The idle energy of the cores and GPUs that jobs held, while they held them."""
         held, nodes = self._log.allocations, self._log.batch.nodes
         cpu_idle_w = nodes.cpu.idle_w[held.node] * held.cores / nodes.cores[held.node]

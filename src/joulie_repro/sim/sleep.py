@@ -53,7 +53,8 @@ class SleepRule:
         is_busy = cluster.in_use(CORES, self.runs) > 0
         awake_from_s = cluster.awake_from_s.take(self.runs, axis=0)
 
-        # The best spare is idle, and then not asleep. A busy node as a spare has no effect.
+        # Choose the idle nodes that are not asleep, and then the sleeping ones. If a family has too
+        # few of both, a busy node is chosen, which changes nothing.
         by_suitability = np.lexsort((awake_from_s == np.inf, is_busy, self._family), axis=1)
         row, place = self._is_spare_place.nonzero()
         spares = row, by_suitability[row, place]

@@ -69,7 +69,7 @@ class ControlLoop:
             deadline_s = pass_s + DEADLINE_S
 
             # Submit the jobs that have arrived, one call each.
-            arrived = scheduler.admit_jobs(most=api.calls_possible(pass_s, deadline_s))
+            arrived = scheduler.take_arrivals(most=api.calls_possible(pass_s, deadline_s))
             now_s = api.call(per_run(arrived), pass_s)
             unseen = np.concatenate([unseen, place(arrived)])
 

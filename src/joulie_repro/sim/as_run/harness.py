@@ -19,8 +19,8 @@ _ECO_CPU_CAP_W, _PERFORMANCE_CPU_CAP_W = 140.0, 500.0
 def fewest_cores_first(cluster: Cluster) -> SkipQueue:
     """In a long queue, Kubernetes' retries starve large pods."""
     batch = cluster.batch
-    place_in_run = cast(AsRunJobs, batch.jobs).place_in_queue
-    return SkipQueue(cluster, place=batch.first_job[batch.run_of_job] + place_in_run)
+    position_in_run = cast(AsRunJobs, batch.jobs).queue_position
+    return SkipQueue(cluster, position=batch.first_job[batch.run_of_job] + position_in_run)
 
 
 class AsRunController(Controller):

@@ -24,7 +24,7 @@ class AsRunJobs(Jobs):
     memory_intensity: Floats
     io_intensity: Floats
     feed_intensity: Floats
-    place_in_queue: Ints  # among the jobs of its run, when those with the fewest cores go first
+    queue_position: Ints  # among the jobs of its run, when those with the fewest cores go first
 
 
 @dataclass(frozen=True)

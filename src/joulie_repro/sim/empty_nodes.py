@@ -1,9 +1,9 @@
-"""Whether a job fits an empty cluster, and on how few nodes."""
+"""Before a run: whether a job would fit the empty cluster, and on how few nodes."""
 
 import numpy as np
 
 from joulie_repro.arrays import Bools, Ints
-from joulie_repro.sim.resources import GPUS, Amounts, largest_part
+from joulie_repro.sim.resources import GPUS, Amounts, largest_portion
 
 
 class EmptyNodes:
@@ -16,8 +16,8 @@ class EmptyNodes:
         self._counts = counts[most_gpus_first]
 
     def can_hold(self, demand: Ints, width: Ints) -> Bools:
-        """Whether each job finds `width` nodes with room for its part."""
-        need = largest_part(demand, width)
+        """Whether each job finds `width` nodes with room for its portion."""
+        need = largest_portion(demand, width)
         suitable = np.zeros(width.size, dtype=int)
         for shape, count in zip(self._shapes, self._counts, strict=True):
             suitable += count * (need <= shape).all(axis=0)
