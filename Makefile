@@ -5,10 +5,13 @@ INSTALLED := .venv/.installed
 SYNC := $(BIN)/uv sync --frozen --inexact --python $(BIN)/python --extra dask
 LOWEST := .venv/lowest
 
-.PHONY: book lab test test-lowest lint refresh benchmark
+.PHONY: book serve lab test test-lowest lint refresh benchmark
 
 book: $(INSTALLED)
 	@$(BIN)/joulie-repro build
+
+serve: book
+	@$(BIN)/joulie-repro serve
 
 lab: $(INSTALLED)
 	$(SYNC) --extra lab

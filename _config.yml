@@ -24,6 +24,7 @@ sphinx:
       - sphinx-mathjax-offline
       - sphinxcontrib.bibtex
       - joulie_repro.publish.extension
+      - joulie_repro.browser.extension
     add_module_names: false
     toc_object_entries: false
     autodoc_member_order: bysource

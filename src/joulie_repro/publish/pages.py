@@ -22,7 +22,7 @@ from joulie_repro.report.page import RESULT_KEY
 
 LINES_PER_CELL = 10_000  # Sphinx reports line L of cell C as line C * LINES_PER_CELL + L
 _NAMES = {"csv": "CSV", "tex": "LaTeX", "svg": "SVG", "pdf": "PDF", "png": "PNG"}
-_ROLE = re.compile(r"\{(?:term|numref|cite|doc|ref|eq)\}`([^`<]*?)\s*(?:<[^`]*>)?`")
+_ROLE = re.compile(r"\{(?:term|numref|cite|doc|ref|eq|rerun)\}`([^`<]*?)\s*(?:<[^`]*>)?`")
 
 
 class Page:
