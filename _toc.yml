@@ -22,6 +22,7 @@ parts:
   - caption: Beyond the reports
     chapters:
       - file: notebooks/what-if
+      - file: notebooks/calibration
       - file: notebooks/sleep
       - file: notebooks/power-budget
       - file: notebooks/co-scheduling

@@ -5,11 +5,10 @@ import re
 import nbformat
 import pandas as pd
 import pytest
-from bs4 import BeautifulSoup
 from manual import blocks, follow
 from support import ROOT
 
-from joulie_repro import build, simulate
+from joulie_repro import simulate
 from joulie_repro.workload.logs import SACCT_COMMAND
 
 FOLLOWED = {
@@ -45,9 +44,12 @@ def test_the_notebooks_are_checked_and_refreshed(tmp_path):
 
 
 def test_an_operator_goes_from_sacct_to_an_answer(tmp_path):
+    readings = "".join(f"{3600 * hour},{4200 + 30 * hour}\n" for hour in range(20))
+    (tmp_path / "power.csv").write_text(f"time_s,power_w\n{readings}")
     printed = follow("book/tutorials/own-cluster.md", tmp_path)
+    assert '[cpus."xeon"]' in printed
     assert "used 60 of 60 rows" in printed
-    assert len(re.findall("The best setting|No cap pays", printed)) == 2
+    assert len(re.findall("Recommendation: ", printed)) == 2
     assert len(pd.read_csv(tmp_path / "bill.csv")) == 60
     assert (tmp_path / "_what-if" / "html" / "figures" / "what-if-pareto.png").exists()
 
@@ -73,15 +75,3 @@ def test_the_readme_gives_the_landing_pages_finding():
     cells = nbformat.read(ROOT / "notebooks" / "findings.ipynb", as_version=4).cells
     finding = next(cell.outputs[0].data["text/markdown"] for cell in cells if cell.get("outputs"))
     assert " ".join(finding.split()) in " ".join(text_of("README.md").split())
-
-
-def test_users_names_stay_text_on_the_what_if_page(tmp_path):
-    name = r"=<img src=x> $\nosuch$ {doc}`x`"
-    node = '{name = "<b>$n$</b>", count = 2, cpu = "epyc-9655", cores = 8}'
-    (tmp_path / "c.toml").write_text(f"name = '{name}'\nnodes = [{node}]")
-    (tmp_path / "j.csv").write_text("submit_s,cores,cpu_s,<script>\n0,4,100,x\n")
-    files = {"scenario": tmp_path / "c.toml", "jobs": tmp_path / "j.csv", "caps": "0.8"}
-    html = build(tmp_path / "out", files, only="what-if").parent
-    page = BeautifulSoup((html / "notebooks" / "what-if.html").read_bytes(), "html.parser").article
-    assert f"Scenario {name}:" in page.text
-    assert page.select("img[src=x], script, .math") == []

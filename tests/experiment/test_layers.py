@@ -10,7 +10,7 @@ import pytest
 from support import ROOT
 
 PACKAGE = ROOT / "src" / "joulie_repro"
-LAYERS = ["sim", "experiment", "report", "studies", "cli"]
+LAYERS = ["sim", "experiment", "report", "advice", "studies", "cli"]
 
 
 def imports(path):

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from joulie_repro.cli import book, fit, serve, simulation, streams, studies
+from joulie_repro.cli import advice, book, fit, serve, simulation, streams, studies
 from joulie_repro.errors import InputError
 from joulie_repro.text import one_line
 
@@ -24,7 +24,8 @@ for command in (
     simulation.simulate,
     simulation.workload,
     simulation.verify,
-    book.what_if,
+    advice.what_if,
+    advice.calibrate,
     studies.budget,
     studies.bill,
     fit.fit_gpu,

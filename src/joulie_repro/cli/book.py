@@ -1,4 +1,4 @@
-"""The commands that run notebooks: `build`, `what-if` and `copy`."""
+"""The commands that run notebooks: `build` and `copy`."""
 
 import sys
 from collections.abc import Mapping
@@ -64,46 +64,7 @@ def build(
         if not has_value:
             raise InputError(f"-p {name} has no value; write it like -p gpu_eco_cap 0.7")
         parameters[name] = value
-    print(_build(out, parameters, source, only))
-
-
-def what_if(
-    scenario: options.Scenario,
-    jobs: options.Jobs = None,
-    slowdown_limit: Annotated[
-        float, Option(metavar="PERCENT", help="The accepted rise in mean bounded slowdown.")
-    ] = 10,
-    caps: Annotated[str | None, Option(metavar="LIST", help="Caps to try, like 0.6,0.8.")] = None,
-    eco_shares: Annotated[
-        str | None, Option(metavar="LIST", help="Shares of eco nodes to try, like 0.25,0.5.")
-    ] = None,
-    seeds: options.Seeds = "1-3",
-    settings: options.Set = None,
-    out: Folder = Path("_what-if"),
-) -> None:
-    """Find out whether capping your cluster pays.
-
-    Runs the what-if notebook on your files, prints its answer, and builds its page.
-    """
-    from rich.console import Console
-    from rich.markdown import Markdown
-
-    from joulie_repro.publish import read_answer
-
-    given = {
-        "jobs": jobs,
-        "caps": caps,
-        "eco_shares": eco_shares,
-        "what_if_settings": ",".join(settings or []),
-    }
-    parameters = {
-        "scenario": scenario,
-        "what_if_seeds": seeds,
-        "slowdown_limit_pct": slowdown_limit,
-    }
-    page = _build(out, parameters | {k: v for k, v in given.items() if v}, None, "what-if")
-    Console().print(Markdown(read_answer(page, "what-if")))
-    print(f"\n{page}")
+    print(build_book(out, parameters, source, only))
 
 
 def copy(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty folder.")]) -> None:
@@ -113,7 +74,7 @@ def copy(folder: Annotated[Path, Argument(metavar="DIR", help="A new or empty fo
     print(f"Copied to {copy_sources(folder)}. Build your version with `build --source`.")
 
 
-def _build(
+def build_book(
     out: Path, parameters: Mapping[str, object], source: Path | None, only: str | None
 ) -> Path:
     from joulie_repro import publish

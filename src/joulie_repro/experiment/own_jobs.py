@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from joulie_repro.arrays import Columns
+from joulie_repro.experiment.recorded_energy import with_recorded_draw
 from joulie_repro.kinds import KINDS
 from joulie_repro.scenario import Scenario
 from joulie_repro.workload.assume import complete
@@ -29,7 +30,7 @@ class OwnJobs:
 
     def table(self, scenario: Scenario, seed: int) -> Columns:
         given = read_jobs(self.by_seed(seed)).table if self.by_seed else self.sample
-        table = complete(given, scenario.assume, seed)
+        table = complete(with_recorded_draw(given, scenario), scenario.assume, seed)
         table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
         return {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
 

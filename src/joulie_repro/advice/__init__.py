@@ -1,0 +1,1 @@
+"""Advice for someone who runs a cluster: what to change, and how sure we can be."""
