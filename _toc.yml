@@ -1,19 +1,22 @@
 format: jb-book
 root: notebooks/findings
 parts:
+  - caption: The reports
+    chapters:
+      - file: notebooks/claims
+      - file: notebooks/cpu-only
+      - file: notebooks/heterogeneous
+      - file: notebooks/h100
+      - file: notebooks/cpu-only-40
   - caption: What the savings are
     chapters:
       - file: notebooks/savings
       - file: notebooks/when-capping-pays
       - file: notebooks/seeds
       - file: notebooks/real-hardware
+      - file: notebooks/evidence
       - file: notebooks/errata
       - file: notebooks/provenance
-  - caption: The three reports
-    chapters:
-      - file: notebooks/cpu-only
-      - file: notebooks/heterogeneous
-      - file: notebooks/h100
   - caption: Background
     chapters:
       - file: book/model

@@ -193,20 +193,3 @@ def test_a_refused_command_leaves_every_file_as_it_was(run, tmp_path, line):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert run(line)[0] == 2
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
-
-
-def test_verify_passes(run):
-    status, printed, _ = run("verify --out verified.csv")
-    assert (status, printed.splitlines()[-1]) == (0, "Passed.")
-    runs = pd.read_csv("verified.csv")
-    error_pct = (100 * (runs["energy_kwh"] / runs["published_kwh"] - 1)).abs()
-    assert len(runs) == 27
-    assert error_pct.max() < 10
-    assert error_pct.mean() == pytest.approx(2.7, abs=0.1)
-    assert (runs["wall_s"] / runs["published_wall_s"]).between(0.96, 1.04).all()
-
-
-def test_verify_fails_when_the_h100_idles_at_twice_the_power(run):
-    status, printed, _ = run("verify --set gpus.h100-nvl.as_run_idle_w=120")
-    assert status == 1
-    assert "FAILED" in printed

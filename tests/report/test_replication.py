@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 
-from joulie_repro import load_scenario, simulate
+from joulie_repro import compare, load_scenario, simulate
 from joulie_repro.report import setup_tables
+from joulie_repro.report.figures.experiment import hardware_family_rankings
 from joulie_repro.report.replication import Replication, side_by_side
 
 
@@ -12,10 +13,10 @@ def h100():
 
 
 def test_the_published_headline_stands_beside_ours(h100):
-    energy = h100.against_a().query("Measure == 'Energy'")
+    energy = h100.against_a().query("Measure == 'Energy saved'")
     kwh = simulate("h100", repeats=2).groupby("baseline")["energy_kwh"].mean()
-    assert energy["Published (%)"].tolist() == pytest.approx([-8.2, -10.6], abs=0.1)
-    assert np.allclose(energy["Ours (%)"], 100 * (kwh[["B", "C"]] / kwh["A"] - 1))
+    assert energy["Published (%)"].tolist() == [8.2, 10.6]
+    assert np.allclose(energy["Ours (%)"], 100 * (1 - kwh[["B", "C"]] / kwh["A"]))
     assert "B saves 8.2% and C saves 10.6%" in h100.summary()
     assert side_by_side(h100)["GPUs"].tolist() == [264, 264]  # the published row, and ours
 
@@ -24,7 +25,26 @@ def test_every_family_is_shown(h100):
     families = h100.families.query("baseline == 'B'").set_index("family")
     assert set(families.index) == set(h100.scenario.families)
     assert 5 < families.loc["h100-nvl", "saved_pct"] < 13
-    assert not families.drop("h100-nvl")["slowdown_pct"].any()  # as run, a CPU cap is free
+    assert families["slowdown_pct"].abs().max() < 0.05  # as run, a CPU cap is free
+
+
+def test_families_are_ranked_by_slowdown_only_if_any_is_slowed(h100):
+    slowed = Replication("h100", repeats=1, model="documented")
+    panels = [len(hardware_family_rankings(run, "B").axes) for run in (h100, slowed)]
+    assert panels == [1, 2]
+
+
+def test_with_nothing_published_beside_it_the_window_is_common():
+    replication = Replication("h100", repeats=1, model="documented")
+    row = compare(simulate("h100", model="documented")).set_index("baseline").loc["B"]
+    assert replication.saved_pct("B") == pytest.approx(-row["energy_change_pct"])
+    assert "common window" in replication.summary()
+
+
+def test_only_enough_seeds_give_an_interval(h100):
+    assert "95% low" not in h100.against_a()
+    many = Replication("heterogeneous", seeds="4-33", repeats=1).against_a().iloc[0]
+    assert many["95% low"] < many["Ours (%)"] < many["95% high"]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +80,7 @@ def test_only_the_published_seeds_among_ours_are_compared():
 )
 def test_inventory_and_policy_sizes(name, totals, sizes):
     scenario = load_scenario(name)
-    assert setup_tables.inventory(scenario).iloc[-1][["Nodes", "Cores", "GPUs"]].tolist() == totals
+    total = setup_tables.inventory(scenario).iloc[-1]
+    assert [total["Nodes"], total["Cores"], total.get("GPUs", 0)] == totals
     table = setup_tables.policy_sizes(scenario)[["Performance nodes", "Eco nodes"]]
     assert table.to_numpy().tolist() == [[totals[0], 0], sizes, sizes]

@@ -6,7 +6,7 @@ import warnings
 
 import typer
 
-from joulie_repro.cli import advice, book, fit, serve, simulation, streams, studies
+from joulie_repro.cli import advice, book, fit, serve, simulation, streams, studies, verification
 from joulie_repro.errors import InputError
 from joulie_repro.text import one_line
 
@@ -23,7 +23,7 @@ for command in (
     serve.serve,
     simulation.simulate,
     simulation.workload,
-    simulation.verify,
+    verification.verify,
     advice.what_if,
     advice.calibrate,
     studies.budget,

@@ -1,11 +1,11 @@
-"""The commands `simulate`, `workload` and `verify`."""
+"""The commands `simulate` and `workload`."""
 
 import math
 import os
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import Argument, Exit, Option
+from typer import Argument, Option
 
 from joulie_repro.cli import options
 from joulie_repro.errors import InputError
@@ -119,24 +119,6 @@ def workload(
         results.print_log(log, load_assumptions(changes))
     terminal.print_table(table.loc[:, :"gpu_s"].head(_JOBS_SHOWN))
     print(f"{len(table):,} jobs in all.")
-
-
-def verify(settings: options.Set = None, out: options.CsvOut = None) -> None:
-    """Compare with the published runs; exit 1 on a miss.
-
-    Each of the 27 published runs is set beside the mean of 32 of our repeats.
-    """
-    from joulie_repro.cli import terminal
-    from joulie_repro.report.verify import verify
-
-    options.check_output(out)
-    result = verify(settings=options.settings_of(settings))
-    runs = result.runs.drop(columns=["low_kwh", "high_kwh", "in_band"])
-    terminal.print_table(runs.rename(columns=lambda name: name.replace("_", " ")))
-    terminal.print_table(result.checks)
-    terminal.save(result.runs, out)
-    print("Passed." if result.passed else "FAILED: a tolerance was missed.")
-    raise Exit(0 if result.passed else 1)
 
 
 def _sweep_of(texts: list[str]) -> dict[str, list[Any]]:

@@ -4,8 +4,8 @@ import pandas as pd
 
 from joulie_repro.settings import DATA
 
-# Each experiment's number among the reports.
-EXPERIMENTS = {"cpu-only": "01", "heterogeneous": "02", "h100": "03"}
+EXPERIMENTS = ("cpu-only", "heterogeneous", "h100")
+PREDICTED = "cpu-only-40"  # a fourth report, which played no part in choosing any rule
 PUBLISHED_SEEDS = [1, 2, 3]
 
 
@@ -15,8 +15,16 @@ def published_runs(experiment: str) -> pd.DataFrame:
 
 
 def published_means(experiment: str) -> pd.DataFrame:
-    """A row per baseline, which is the index."""
-    return _rows("published_means.csv", experiment).set_index("baseline")
+    """A row per baseline, which is the index. What we lack in print comes from the runs."""
+    means = (
+        published_runs(experiment).drop(columns="seed").groupby("baseline").mean(numeric_only=True)
+    )
+    changes = 100 * (means / means.loc["A"] - 1)
+    means["energy_delta_pct"] = changes["energy_kwh"]
+    means["throughput_delta_pct"] = changes["throughput_jobs_per_sim_hr"]
+    means["power_delta_pct"] = changes["avg_power_w"]
+    means.update(_rows("published_means.csv", experiment).set_index("baseline"))
+    return means
 
 
 def published_families(experiment: str) -> pd.DataFrame:

@@ -14,13 +14,13 @@ def inventory(scenario: Scenario) -> pd.DataFrame:
         {
             "Group": group.name,
             "Nodes": group.count,
+            "Cores": group.count * group.cores,
+            "GPUs": group.count * group.gpus,
             "CPU": group.cpu,
             "Cores each": group.cores,
             "GiB each": group.memory_gib,
             "GPU": group.gpu,
             "GPUs each": group.gpus,
-            "Cores": group.count * group.cores,
-            "GPUs": group.count * group.gpus,
         }
         for group in scenario.nodes
     ]
@@ -30,7 +30,8 @@ def inventory(scenario: Scenario) -> pd.DataFrame:
         "Cores": scenario.core_count,
         "GPUs": scenario.gpu_count,
     }
-    return pd.DataFrame([*rows, total])
+    table = pd.DataFrame([*rows, total])
+    return table if scenario.gpu_count else table.drop(columns=["GPUs", "GPU", "GPUs each"])
 
 
 def cpu_parameters(scenario: Scenario) -> pd.DataFrame:
@@ -70,6 +71,8 @@ def configuration(scenario: Scenario) -> pd.DataFrame:
     }
     for table, values in tables.items():
         settings |= {f"{table}.{key}": value for key, value in values.items()}
+    for key in ("policy.cpu_eco_cap", "policy.gpu_eco_cap"):
+        settings[key] = f"{settings[key]:g} ({100 * settings[key]:g}%)"
     return pd.DataFrame({"Key": list(settings), "Value": map(_text, settings.values())})
 
 
