@@ -11,6 +11,7 @@ parts:
   - caption: What the savings are
     chapters:
       - file: notebooks/savings
+      - file: book/rerun-here
       - file: notebooks/when-capping-pays
       - file: notebooks/seeds
       - file: notebooks/real-hardware

@@ -9,13 +9,14 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from support import COMMAND
+from typer.testing import CliRunner
 
 from joulie_repro import compare, simulate
 from joulie_repro.browser import display
 from joulie_repro.browser.choices import MOST_SEEDS
 from joulie_repro.browser.extension import PRESETS
 from joulie_repro.browser.runtime import PINNED
+from joulie_repro.cli import app
 from joulie_repro.report.effects import saving_of
 from joulie_repro.report.published import published_means
 from joulie_repro.report.window import over_window
@@ -36,8 +37,9 @@ def runs():
     return simulate("h100", seeds="40,1-30", baselines="A,E+D,B", settings=settings, workers=1)
 
 
-def test_the_command_writes_the_same_csv(result, tmp_path):
-    subprocess.run([*COMMAND, *shlex.split(result["command"])[1:]], cwd=tmp_path, check=True)
+def test_the_command_writes_the_same_csv(result, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert CliRunner().invoke(app, shlex.split(result["command"])[1:]).exit_code == 0
     ours = [line.rpartition(",")[0] for line in result["csv"].splitlines()]
     assert ours == (tmp_path / "rerun.csv").read_text().splitlines()
 
