@@ -41,9 +41,8 @@ class ManySeeds:
                 "Scenario": name,
                 "As run (%)": with_interval(self.saved(name)),
                 "Measured (%)": with_interval(self.saved(name, "measured"), digits=2),
-                "Seeds": len(seeds),
             }
-            for name, seeds in self.seeds.items()
+            for name in self.seeds
         )
 
     def three_seed_savings(self, scenario: str) -> Floats:
