@@ -1,9 +1,12 @@
 format: jb-book
 root: notebooks/findings
 parts:
-  - caption: The reports
+  - caption: Start here
     chapters:
+      - file: book/joulie
       - file: notebooks/claims
+  - caption: The reports, replicated
+    chapters:
       - file: notebooks/cpu-only
       - file: notebooks/heterogeneous
       - file: notebooks/h100
@@ -12,25 +15,27 @@ parts:
     chapters:
       - file: notebooks/savings
       - file: book/rerun-here
-      - file: notebooks/when-capping-pays
       - file: notebooks/seeds
-      - file: notebooks/real-hardware
       - file: notebooks/evidence
       - file: notebooks/errata
-      - file: notebooks/provenance
+  - caption: Capping real hardware
+    chapters:
+      - file: notebooks/real-hardware
+      - file: notebooks/when-capping-pays
+      - file: notebooks/what-if
+      - file: notebooks/calibration
+  - caption: Beyond capping
+    chapters:
+      - file: notebooks/sleep
+      - file: notebooks/power-budget
+      - file: notebooks/co-scheduling
+      - file: notebooks/accounting
   - caption: Background
     chapters:
       - file: book/model
       - file: book/workload
       - file: notebooks/derivations
-  - caption: Beyond the reports
-    chapters:
-      - file: notebooks/what-if
-      - file: notebooks/calibration
-      - file: notebooks/sleep
-      - file: notebooks/power-budget
-      - file: notebooks/co-scheduling
-      - file: notebooks/accounting
+      - file: notebooks/provenance
   - caption: Tutorials
     chapters:
       - file: book/tutorials/read
@@ -38,6 +43,7 @@ parts:
       - file: book/changes
       - file: book/tutorials/ci
       - file: book/tutorials/own-cluster
+      - file: notebooks/own-policy
   - caption: Guides
     chapters:
       - file: book/guide/scale-out
