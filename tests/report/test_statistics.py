@@ -27,7 +27,7 @@ def test_skew_widens_the_interval_to_where_halls_statistic_is_students_quantile(
     samples = np.arange(100.0) ** 3
     mean, _, high = mean_estimate(samples)
     t = (mean - high) / stats.sem(samples)
-    a = stats.moment(samples, 3) / samples.std(ddof=1) ** 3 / 30
+    a = stats.skew(samples, bias=False) / 30
     assert t + a * t**2 + a**2 * t**3 / 3 + a / 2 == pytest.approx(stats.t.ppf(0.025, 99))
 
 
@@ -35,6 +35,13 @@ def test_skew_widens_the_interval_to_where_halls_statistic_is_students_quantile(
 def test_too_few_samples_or_equal_ones_give_no_interval(control):
     treated = np.subtract(control, np.mean(control) / 10)
     assert change_estimate(treated, control) == pytest.approx((-10, np.nan, np.nan), nan_ok=True)
+
+
+def test_a_change_that_few_seeds_show_has_no_interval():
+    control = np.arange(1.0, 201)
+    rare, common = (change_estimate(control + (control <= count), control) for count in (10, 100))
+    assert math.isnan(rare.low)
+    assert common.low < common.value < common.high
 
 
 def test_a_change_is_a_ratio_of_means_not_a_mean_of_ratios():

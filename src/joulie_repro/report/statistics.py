@@ -15,6 +15,7 @@ UPPER_QUANTILE = 0.975
 # With fewer seeds, a "95%" interval of a saving holds the true value less than 90% of the time.
 LEAST_SEEDS = 30
 DEFAULT_SEEDS = "1-200"  # the book's
+_LEAST_CHANGED_SEEDS = 20
 _ROUNDING = 1e-12
 _NORMAL_QUANTILE = NormalDist().inv_cdf(UPPER_QUANTILE)
 
@@ -41,8 +42,9 @@ def mean_estimate(samples: ArrayLike) -> Estimate:
     if values.size < LEAST_SEEDS or not np.ptp(values) > _ROUNDING * (1 + abs(mean)):
         return Estimate(mean, math.nan, math.nan)
     spread = values.std(ddof=1)
-    skew = np.mean(((values - mean) / spread) ** 3)
-    half_width = _half_width(spread, values.size, skew)
+    count = values.size
+    skew = np.sum(((values - mean) / spread) ** 3) * count / ((count - 1) * (count - 2))
+    half_width = _half_width(spread, count, skew)
     return Estimate(mean, mean - half_width, mean + half_width)
 
 
@@ -60,8 +62,13 @@ def paired_changes(treated: ArrayLike, control: ArrayLike) -> Floats:
 
 
 def change_estimate(treated: ArrayLike, control: ArrayLike) -> Estimate:
-    """The change from one mean to the other in percent, from samples that are paired by seed."""
-    return mean_estimate(paired_changes(treated, control))
+    """The change from one mean to the other in percent, from samples that are paired by seed.
+
+    A change that only a few seeds show has no interval, since those few decide it.
+    """
+    change = mean_estimate(paired_changes(treated, control))
+    changed = np.count_nonzero(~np.isclose(treated, control, rtol=1e-9, atol=0))
+    return change if changed >= _LEAST_CHANGED_SEEDS else Estimate(change.value, math.nan, math.nan)
 
 
 def samples_needed(standard_deviation: float, half_width: float) -> int:
