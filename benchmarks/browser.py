@@ -11,12 +11,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
+from run import markdown_table
 
 from joulie_repro import simulate
 from joulie_repro.browser.extension import PAGE
 from joulie_repro.browser.server import BookServer
 from joulie_repro.files import replacing
-from joulie_repro.reference import markdown_table
 
 TIMINGS = Path(__file__).parents[1] / "book" / "guide" / "browser-timings.md"
 SCENARIOS = ("h100", "heterogeneous", "cpu-only", "busy")
