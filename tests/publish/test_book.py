@@ -16,7 +16,7 @@ from bs4 import BeautifulSoup
 from nbclient import NotebookClient
 
 from joulie_repro.errors import InputError
-from joulie_repro.publish import BuildError, build, copy_sources, read_answer
+from joulie_repro.publish import BuildError, build, copy_sources
 from joulie_repro.publish.refresh import refresh
 from joulie_repro.publish.sources import PACKAGE
 
@@ -205,7 +205,7 @@ def test_a_rebuild_runs_only_what_changed(again):
     findings.write_text(findings.read_text().replace("Energy is", "Work is"))
     book = build("out", PARAMETERS, source="source")
     assert Path("ran.txt").read_text() == "what-if\n"
-    assert read_answer(book, "what-if") == "007 holds nine jobs"
+    assert "007 holds nine jobs" in article(book.parent / "notebooks/what-if.html").text
     assert "Work is" in article(book.parent / "notebooks/findings.html").text
 
 
@@ -253,7 +253,6 @@ def test_one_page_keeps_its_own_links_and_drops_the_rest(source):
     assert [link["href"] for link in paragraph("a")] == ["#what-if-table-own", "#equation-power"]
     assert Path("ran.txt").read_text() == "what-if\n"
     assert paragraph.parent.select_one(".tag_show-input > .cell_input").text.strip() == 'jobs = ""'
-    assert read_answer(book, "what-if") == "No jobs."
 
 
 def test_sources_are_copied_out_but_never_over_a_file(source):

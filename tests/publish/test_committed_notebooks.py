@@ -43,7 +43,7 @@ def test_a_notebook_holds_its_reference_outputs_and_no_more(path):
     notebook = nbformat.read(path, as_version=4)
     outputs = [output for cell in notebook.cells for output in cell.get("outputs", [])]
     kinds = {kind for output in outputs for kind in output.get("data", {})}
-    assert outputs, "run make refresh"
+    assert outputs or all(cell.cell_type != "code" for cell in notebook.cells), "run make refresh"
     assert cells_without_outputs(notebook) == [], "run make refresh"
     assert kinds <= set(COMPARED), "run make refresh"
     assert set(notebook.metadata) == {"kernelspec", "language_info"}, "run make refresh"

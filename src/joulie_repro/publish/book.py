@@ -56,11 +56,6 @@ def build(
     return html / _INDEX
 
 
-def read_answer(book: Path, notebook: str) -> str:
-    """The Markdown of a notebook's cells tagged `answer`, in the book that `build` returned."""
-    return str(_read_manifest(book.parent)["notebooks"][notebook]["answer"])
-
-
 def _contents_of_one(source: Path, only: str, *, compare: bool) -> dict[str, object]:
     """A table of contents for one notebook, and for its comparison with the published book."""
     pages = {path.stem: (docname, path) for docname, path in listed_notebooks(source).items()}
@@ -77,10 +72,10 @@ def _contents_of_one(source: Path, only: str, *, compare: bool) -> dict[str, obj
 
 def _prepare(html: Path, only: str | None) -> Path:
     """Check that the book can go in `html`, and return the folder beside it for work in hand."""
-    work = html.with_name(WORK)
+    work, manifest = html.with_name(WORK), html / MANIFEST
     try:
         check_room(html, [_INDEX, MANIFEST])
-        if only and (html / MANIFEST).exists() and not _read_manifest(html)["only"]:
+        if only and manifest.exists() and not json.loads(manifest.read_bytes())["only"]:
             raise InputError(f"{html} holds the whole book; build {only} into another folder")
         work.mkdir(parents=True, exist_ok=True)
         for folder in filter(Path.exists, (work, html)):
@@ -119,7 +114,3 @@ def _run_jupyter_book(source: Path, html: Path, overrides: dict[str, Any]) -> No
             Text.from_ansi(log.getvalue()).plain.replace(f"{source}{os.sep}", ""),
         )
         raise BuildError(f"the pages have faults:\n{faults.strip()}")
-
-
-def _read_manifest(html: Path) -> Any:
-    return json.loads((html / MANIFEST).read_bytes())

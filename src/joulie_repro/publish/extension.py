@@ -66,7 +66,6 @@ class _Book:
                 "parameters": page.notebook.parameters,
                 "input_sha256": input_digests(page.notebook.parameters),
                 "table_sha256": {path: digest(app.outdir / path) for path in page.tables},
-                "answer": page.answer,
             }
             for page in self.pages.values()
         }

@@ -31,7 +31,6 @@ class Page:
     def __init__(self, docname: str, notebook: Notebook, outputs: Outputs) -> None:
         self.docname, self.notebook, self.outputs = docname, notebook, outputs
         self.files: list[tuple[str, bytes]] = []  # each with its path in the book
-        self.answer = ""  # the prose of the cells tagged `answer`
         self._cells: list[NotebookNode] = []
         self._origins: list[int] = []
         self._number = 1  # of the cell in hand
@@ -60,9 +59,6 @@ class Page:
             self._add(new_code_cell(cell.source, metadata={"tags": ["show-input"]}))
         elif not marks & {"remove-cell", "remove-input"}:
             self._fold(cell.source)
-        if "answer" in marks:
-            said = (output.get("data", {}).get("text/markdown", "") for output in cell.outputs)
-            self.answer = "\n\n".join(filter(None, [self.answer, *said]))
         if not marks & {"remove-cell", "remove-output"}:
             for output in cell.outputs:
                 self._add_output(output)
