@@ -162,7 +162,7 @@ def test_output_in_a_narrow_encoding_is_no_crash():
         ("simulate h100 --sweep policy.gpu_eco_cap", "KEY=V1,V2"),
         ("simulate h100 --sweep policy.gpu_eco_cap=", "list of values"),
         ("simulate h100 --jobs absent.csv", "absent.csv"),
-        ("simulate h100 --jobs small.toml", "known format"),
+        ("simulate h100 --jobs small.toml", "small.toml"),
         ("simulate h100 --out absent/runs.csv", "cannot write"),
         ("workload h100 --seed -1", "seed"),
         ("workload jobs.csv --set policy.gpu_eco_cap=0.5", "does not apply"),
