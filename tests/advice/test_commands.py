@@ -43,9 +43,7 @@ def test_a_folder_that_cannot_be_written_is_refused_before_the_work(tmp_path):
 
 @pytest.mark.parametrize("name", ["node", "a\nreboot", '"; $(reboot) \\'])
 def test_the_lines_run_in_a_shell_whatever_a_group_is_called(name, tmp_path):
-    stand_in = (
-        'cpupower() { [ $1 = frequency-set ] && echo "$@" || printf "CPU 0:\\n800 3000\\n"; }'
-    )
+    stand_in = 'cpupower() { echo "$@"; }; cat() { echo 3000; }'
     lines = lines_that_apply(Option(CPU, cpu_cap=0.9), load_scenario(cluster(node(name))))
     done = bash("\n".join([stand_in, "reboot() { echo ran; }", *lines]), tmp_path)
     assert (done.stdout, done.stderr) == ("frequency-set --max 2700\n", "")

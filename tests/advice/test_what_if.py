@@ -6,7 +6,7 @@ import pytest
 from support import DATA, cluster, gpu_node, job, node
 
 from joulie_repro import InputError, compare, load_scenario, simulate, what_if
-from joulie_repro.advice import options, tables, text, unknowns
+from joulie_repro.advice import options, replays, tables, text, unknowns
 from joulie_repro.fitting import DEEP, gpu_response
 from joulie_repro.report.real_hardware import left_out
 
@@ -163,6 +163,48 @@ def test_a_nearly_empty_cluster_gets_no_answer_about_sleep():
     assert "0.4% of the GPUs" in result.checks[0].text
 
 
+def test_a_log_that_opens_with_one_straggler_gets_no_answer_about_sleep():
+    jobs = [job(10 * DAY_S), *(job(DAY_S, submit_s=9 * DAY_S + n) for n in range(3))]
+    jobs += [job(60, submit_s=9.5 * DAY_S + n) for n in range(100)]
+    result = by_hand(cluster(node(count=4)), jobs)
+    assert result.sleeping["verdict"] == "log too empty"
+    assert "Few jobs arrive in the first 9.5 days" in result.checks[1].text
+
+
+def test_packing_does_not_hide_what_a_cap_costs():
+    # Spread out, the two small jobs keep the wide one waiting. Packed, they leave it a node.
+    jobs = [job(5000, cores=1), job(5000, cores=1), job(100, submit_s=1)]
+    result = by_hand(cluster(node(count=2), model="measured"), jobs, caps=[0.6])
+    row = row_of(result, options.TOGETHER)
+    assert row["slowdown_change_pct"] < -80
+    assert row["slowdown_high"] == pytest.approx(100 * 0.61 * 0.9 * (1 / 0.6 - 1))
+    assert not row["pays"]
+
+
+def test_a_large_log_combines_only_what_keeps_the_limit(monkeypatch):
+    monkeypatch.setattr(replays, "_LARGE_LOG", 1)
+    scenario = cluster(node(count=4), model="measured")
+    for run_s, clocks in ((DAY_S / 3, [1, 0.9]), (300, [1])):
+        jobs = [job(run_s, submit_s=day * DAY_S) for day in range(3) for _ in range(4)]
+        result = by_hand(scenario, jobs, caps=[0.6, 0.9])
+        assert result.tried.query("sleep")["cpu_cap"].tolist() == clocks
+    assert tables.gains(result)["Verdict"].iloc[-1] == "not tried"
+
+
+def test_sleep_that_begins_after_the_last_job_does_not_pay():
+    result = by_hand(cluster(node(count=4), model="measured"), [job(60)] * 4, caps=[0.6])
+    assert result.sleeping["saved_pct"] > 1
+    assert not result.sleeping["pays"]
+
+
+def test_a_saving_that_could_be_a_loss_cannot_be_judged():
+    jobs = [{"submit_s": 0, "cores": 1, "gpus": 2, "cpu_s": 1000}]
+    scenario = cluster(gpu_node(gpu="a40"), model="measured")
+    row = row_of(by_hand(scenario, jobs, caps=[0.45], slowdown_limit_pct=500), options.GPU)
+    assert row["saved_low"] < 0 < row["saved_pct"]
+    assert row["verdict"] == "may not save"
+
+
 def test_sleep_is_recommended_with_its_lines():
     jobs = [job(DAY_S / 3, submit_s=day * DAY_S) for day in range(5) for _ in range(4)]
     result = by_hand(cluster(node(count=4), model="measured"), jobs)
@@ -232,14 +274,22 @@ def test_hardware_with_no_watts_saves_nothing():
     assert load_scenario(result.scenario).cpus["linear"].peak_w == 0
 
 
-def test_a_setting_without_effect_says_so():
-    with pytest.warns(UserWarning, match="policy.gpu_eco_cap has no effect"):
-        by_hand(cluster(), [job()], settings="policy.gpu_eco_cap=0.5")
+@pytest.mark.parametrize("key", ["policy.gpu_eco_cap", "assume.cpu_util", "workload.speed"])
+def test_a_setting_without_effect_says_so_once(key):
+    with pytest.warns(UserWarning, match=f"{key} has no effect") as given:
+        by_hand(cluster(), [job()], settings={key: 0.5})
+    assert len(given) == 1
 
 
 @pytest.mark.parametrize(
     "keys",
-    [{"slowdown_limit_pct": -1}, {"caps": [65]}, {"caps": ["a"]}, {"eco_shares": []}],
+    [
+        {"slowdown_limit_pct": -1},
+        {"caps": [65]},
+        {"caps": ["a"]},
+        {"eco_shares": []},
+        {"settings": "model=as-run"},
+    ],
 )
 def test_bad_options_are_refused(keys):
     with pytest.raises(InputError, match="give"):

@@ -10,7 +10,7 @@ import pandas as pd
 
 from joulie_repro.advice.checks import Check, check_replay, is_nearly_empty
 from joulie_repro.advice.meter import MeterSource
-from joulie_repro.advice.options import KINDS, SLEEP, Option, options_to_try
+from joulie_repro.advice.options import KINDS, SLEEP, SLEEP_ALONE, Option, options_to_try
 from joulie_repro.advice.question import TODAY, Question
 from joulie_repro.advice.replays import Replays
 from joulie_repro.advice.unknowns import Sensitivity
@@ -22,6 +22,7 @@ from joulie_repro.settings import ScenarioSource, Seeds, Settings, parse_seeds, 
 from joulie_repro.workload.logs import JobLog, LogSource
 
 LEAST_SAVING_PCT = 0.1  # a smaller saving is not worth a recommendation
+_BEARABLE_LOSS = 0.2  # what the worst case may lose, as a share of the expected saving
 HOURS_A_YEAR = 365 * 24
 # From the best verdict to the worst.
 VERDICTS = PAYS, MAY_BE_SLOW, MAY_NOT_SAVE, TOO_EMPTY, TOO_SLOW, NO_ROOM, NO_SAVING = (
@@ -53,8 +54,8 @@ class WhatIf:
     """A row for everything that was replayed. `kind`, `cpu_cap`, `gpu_cap`, `eco_share`,
     `eco_nodes` and `sleep` say what it is. `saved_pct` has the range `saved_low` to `saved_high`,
     and is also given as `saved_mwh_a_year`, `saved_cost_a_year` and `saved_co2_t_a_year`.
-    `slowdown_high` is the figure that must be within the limit. `verdict` says whether the row
-    `pays`, or why not. A row is `on_front` if no other saves more with less slowdown."""
+    The change in slowdown has the range `slowdown_low` to `slowdown_high`. `verdict` says whether
+    the row `pays`, or why not. A row is `on_front` if no other saves more with less slowdown."""
     unknowns: pd.DataFrame
     """For each `row` of `tried`, its saving at the `low` and `high` end of each uncertain input."""
     weekly_saved_pct: pd.DataFrame
@@ -118,9 +119,9 @@ def what_if(
 ) -> WhatIf:
     """Replay jobs under GPU caps, lower CPU clocks and sleep, and recommend one change.
 
-    A change pays if it saves at least 0.1% of the energy over the common window, the low end of its
-    range is no loss, and the mean bounded slowdown rises by at most `slowdown_limit_pct`, with a
-    margin for chance.
+    A change pays if it saves at least 0.1% of the energy over the common window, its worst case
+    loses at most a fifth of that saving, and the mean bounded slowdown rises by at most
+    `slowdown_limit_pct`, with a margin for chance.
 
     - `jobs`: a job file or a job table. Without it, each seed generates the scenario's jobs.
     - `caps`: shares of the full clock and of the peak watts. Unset, they are those of 0.6, 0.7, 0.8
@@ -139,7 +140,9 @@ def what_if(
     if meter is not None and jobs is None:
         raise InputError("a meter's readings need the jobs that ran meanwhile; give their log too")
     for key in parse_settings(settings):
-        if key.startswith(("policy.", "as_run.", "assume." if jobs is None else "workload.")):
+        if key.startswith(("policy.", "as_run.")) or (
+            key.startswith("workload.") and jobs is not None
+        ):
             warnings.warn(f"{key} has no effect on this what-if", stacklevel=2)
     chosen = None if seeds is None else parse_seeds(seeds)
     question = Question.read(scenario, jobs, meter, settings, chosen[0] if chosen else 1)
@@ -171,8 +174,12 @@ def _judge(replays: Replays, limit_pct: float) -> WhatIf:
         row["eco_nodes"] = int(option.is_capped(cluster).sum())
         row["saved_pct"] = np.nan_to_num(0 - row["energy_change_pct"])
         row["saved_low"], row["saved_high"] = sensitivity.range()
-        row["slowdown_high"] = row["slowdown_change_pct"] + replays.slowdown_margins[name]
-        row["verdict"] = _verdict(row, limit_pct, is_empty)
+        _, row["slowdown_low"], row["slowdown_high"] = replays.slowdown_change(name)
+        if option.sleep and option.has_caps:
+            # Sleep packs jobs, which can shorten waits. That must not hide what the caps cost.
+            on_top = replays.slowdown_change(name, against=SLEEP_ALONE.name)
+            row["slowdown_high"] = max(row["slowdown_high"], on_top.high)
+        row["verdict"] = _verdict(row, sensitivity, limit_pct, is_empty)
         rows.append(row | _yearly(today["avg_power_w"] - row["avg_power_w"], cluster))
     tried = _with_front(pd.DataFrame(rows))
     weeks = replays.weekly_energy
@@ -190,15 +197,17 @@ def _judge(replays: Replays, limit_pct: float) -> WhatIf:
     )
 
 
-def _verdict(row: dict[Any, Any], limit_pct: float, is_empty: bool) -> str:
-    slowdown_low = 2 * row["slowdown_change_pct"] - row["slowdown_high"]
+def _verdict(
+    row: dict[Any, Any], sensitivity: Sensitivity, limit_pct: float, is_empty: bool
+) -> str:
     faults = {
         TOO_EMPTY: is_empty and row["sleep"],
-        NO_SAVING: row["saved_pct"] < LEAST_SAVING_PCT,
+        # Sleep must also save while there are jobs, and not only once they have all ended.
+        NO_SAVING: min(row["saved_pct"], sensitivity.saved_pct(tail=-1)) < LEAST_SAVING_PCT,
         NO_ROOM: row["demoted_jobs"] > 0,
-        TOO_SLOW: slowdown_low > limit_pct + _ROUNDING,
+        TOO_SLOW: row["slowdown_low"] > limit_pct + _ROUNDING,
         MAY_BE_SLOW: row["slowdown_high"] > limit_pct + _ROUNDING,
-        MAY_NOT_SAVE: row["saved_low"] < -LEAST_SAVING_PCT,
+        MAY_NOT_SAVE: -row["saved_low"] > _BEARABLE_LOSS * row["saved_pct"],
     }
     return next((verdict for verdict, applies in faults.items() if applies), PAYS)
 

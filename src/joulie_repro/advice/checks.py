@@ -14,6 +14,7 @@ from joulie_repro.report.wording import listing, number
 NEARLY_EMPTY = 0.1  # the share of a node group that a log must fill to speak for it
 _MOST_UNUSED_IDLE = 0.25  # the share of the idle watts that may be in such groups
 _WAIT_FACTOR, _WAIT_SLACK_S = 1.5, 60  # a replayed mean wait this near the recorded one is fine
+_FEW_JOBS = 0.05
 _METER_ERROR_PCT = 10
 _ENERGY_SLACK = 0.05
 
@@ -30,6 +31,8 @@ def check_replay(replays: Replays) -> list[Check]:
 
 def is_nearly_empty(replays: Replays) -> bool:
     """Whether sleep would mostly switch off nodes that the log has next to no work for."""
+    if _thin_start_s(replays):
+        return True
     cluster, fill = replays.question.cluster, _fill(replays)
     idle_w = np.array([group.count * idle_w_of(cluster, group) for group in cluster.nodes])
     return bool(idle_w[fill < NEARLY_EMPTY].sum() > _MOST_UNUSED_IDLE * idle_w.sum())
@@ -55,6 +58,19 @@ def _fill(replays: Replays) -> "pd.Series[float]":
     return (in_use / pd.DataFrame(sizes).T).max(axis=1).reindex(list(sizes)).fillna(0)
 
 
+def _thin_start_s(replays: Replays) -> float:
+    """The time before any job ended, if it is long and has few arrivals. Otherwise 0.
+
+    A log of the jobs that ended in some period begins like that, with a few long jobs.
+    """
+    jobs = replays.question.jobs
+    submit_s = jobs["submit_s"]
+    first_end_s = (submit_s + jobs[["cpu_s", "gpu_s"]].max(axis=1)).min()
+    quarter_s = submit_s.max() / 4
+    is_thin = first_end_s > quarter_s and (submit_s <= quarter_s).mean() < _FEW_JOBS
+    return float(first_end_s) if is_thin else 0
+
+
 def _use(replays: Replays) -> Iterator[Check]:
     today, cluster = _today(replays.runs).mean(numeric_only=True), replays.question.cluster
     gpus = f" and {today['gpu_utilisation']:.1%} of the GPUs" if cluster.gpu_count else ""
@@ -75,7 +91,10 @@ def _length(replays: Replays) -> Iterator[Check]:
     question = replays.question
     span_s = np.ptp(question.jobs["submit_s"]) * question.cluster.time_scale
     run_s = _today(replays.first.runs)["wall_s"].item() * question.cluster.time_scale
-    if run_s > 1.25 * span_s or span_s < WEEK_S / 2:
+    if thin_s := _thin_start_s(replays) * question.cluster.time_scale:
+        text = f"Few jobs arrive in the first {duration(thin_s)}, so the log may lack most of them."
+        yield Check(text, is_fine=False)
+    elif run_s > 1.25 * span_s or span_s < WEEK_S / 2:
         text = (
             f"Jobs arrive over {duration(span_s)}, and the replay lasts {duration(run_s)}. "
             "Its start and its end are emptier than a cluster in service, so a year's figures are "

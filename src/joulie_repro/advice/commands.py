@@ -1,6 +1,7 @@
 """An option in an operator's terms: node groups and watts, and the lines that apply them."""
 
 import json
+from collections import defaultdict
 
 from joulie_repro.advice.options import PARTITION, Option
 from joulie_repro.hardware import NodeGroup
@@ -8,7 +9,7 @@ from joulie_repro.report.wording import listing
 from joulie_repro.scenario import Scenario
 from joulie_repro.text import one_line
 
-_FULL_CLOCK_KHZ = "$(cpupower frequency-info --hwlimits | awk 'END {print $2}')"
+_FULL_CLOCK_KHZ = "$(cat /sys/devices/system/cpu/cpu0/cpufreq/cpuinfo_max_freq)"
 
 
 def gpu_watts(option: Option, cluster: Scenario) -> dict[str, int]:
@@ -35,18 +36,19 @@ def label(option: Option, cluster: Scenario) -> str:
 
 
 def instruction(option: Option, cluster: Scenario) -> str:
-    """Such as "cap each GPU at 280 W on the 4 nodes of "gpu", and let idle nodes sleep"."""
-    watts, steps = gpu_watts(option, cluster), []
+    """The change in words, with its node groups and watts."""
+    watts, places = gpu_watts(option, cluster), defaultdict(list)
     for group in _capped_groups(option, cluster):
         changes = [f"cap each GPU at {watts[group.name]} W"] if group.name in watts else []
         if (clock := option.clock(cluster, group)) < 1:
             changes.append(f"lower the CPU clock to {100 * clock:g}%")
-        steps.append(f"{listing(changes)} on {_where(option, cluster, group)}")
+        places[listing(changes)].append(_where(option, cluster, group))
+    steps = [f"{change} on {listing(nodes)}" for change, nodes in places.items()]
     if option.kind == PARTITION:
         steps.append("keep performance jobs off those nodes")
     if option.sleep:
         steps.append(f"let nodes sleep after {cluster.sleep.after_idle_real_s / 60:g} idle minutes")
-    return ", and ".join(steps) or "change nothing"
+    return "; ".join(steps) or "change nothing"
 
 
 def lines_that_apply(option: Option, cluster: Scenario) -> list[str]:
@@ -84,9 +86,8 @@ def _sleep_lines(cluster: Scenario) -> list[str]:
     ]
     if sleep.spare_nodes:
         sets = ",".join(f"NODES:{sleep.spare_nodes}" for _ in cluster.families)
-        lines.append(
-            f"# SuspendExcNodes={sets}  (each NODES lists the nodes of one hardware model)"
-        )
+        lines.append("# To keep spare nodes awake, put one hardware model's nodes for each NODES:")
+        lines.append(f"# SuspendExcNodes={sets}")
     return lines
 
 

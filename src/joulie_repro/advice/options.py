@@ -85,6 +85,9 @@ class Option:
         return Caps(np.where(capped, cpu, 1), np.where(capped, gpu, 1), eco)
 
 
+SLEEP_ALONE = Option(SLEEP, sleep=True)
+
+
 def options_to_try(
     cluster: Scenario,
     jobs: pd.DataFrame,
@@ -110,8 +113,13 @@ def options_to_try(
     gpu_caps = [o.gpu_cap for o in gpu if o.has_caps and has_gpus.any()]
     if caps is None:
         cpu, gpu = cpu if clocks else cpu[-1:], gpu if gpu_caps else gpu[-1:]
-    mixes = [Option(TOGETHER, *pair) for pair in product([1.0, *clocks], [1.0, *gpu_caps])][1:]
-    both = [mix for mix in mixes if max(mix.cpu_cap, mix.gpu_cap) < 1]
+    # To keep the mixes few, each GPU cap is paired with one clock: the nearest that is no deeper.
+    both = [
+        Option(TOGETHER, min((c for c in clocks if c >= cap), default=clocks[-1]), cap)
+        for cap in (gpu_caps if clocks else [])
+    ]
+    alone = [Option(TOGETHER, cpu_cap=c) for c in clocks]
+    mixes = [*alone, *(Option(TOGETHER, gpu_cap=cap) for cap in gpu_caps), *both]
 
     shares, partitions = list(dict.fromkeys(eco_shares or [1.0])), []
     if jobs["performance"].any():
@@ -123,8 +131,10 @@ def options_to_try(
         shares = [1.0]
     awake = [replace(o, eco_share=share) for o, share in product([*cpu, *gpu, *both], shares)]
     asleep = [replace(mix, eco_share=share, sleep=True) for mix, share in product(mixes, shares)]
-    partitions = [option for option in partitions if option.is_capped(cluster).any()]
-    return [*awake, *partitions, Option(SLEEP, sleep=True), *asleep]
+    # In a small group, different shares can come to the same nodes, or to none.
+    distinct = {(o.cpu_cap, o.gpu_cap, o.is_capped(cluster).sum()): o for o in partitions}
+    partitions = [option for (_, _, nodes), option in distinct.items() if nodes]
+    return [*awake, *partitions, SLEEP_ALONE, *asleep]
 
 
 def _check(name: str, shares: Sequence[float] | None) -> None:

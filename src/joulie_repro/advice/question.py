@@ -12,6 +12,7 @@ from joulie_repro.advice.calibration import Calibration, fit_meter
 from joulie_repro.advice.meter import MeterSource, in_name_order
 from joulie_repro.advice.options import Option
 from joulie_repro.arrays import Columns
+from joulie_repro.errors import InputError
 from joulie_repro.experiment.api import job_table
 from joulie_repro.experiment.recorded_energy import with_recorded_draw
 from joulie_repro.experiment.request import scenario_for
@@ -32,6 +33,7 @@ class Question:
     seed: int  # of the replay that is kept in detail
     is_generated: bool  # then each seed draws its own jobs, and `log` has those of `seed`
     calibration: Calibration | None
+    given_keys: list[str]  # the scenario keys that the user changed
 
     @classmethod
     def read(
@@ -43,6 +45,8 @@ class Question:
         seed: int,
     ) -> Self:
         given = load_scenario(scenario, settings)
+        if parse_settings(settings).get("model") not in (None, "measured", "power-limit"):
+            raise InputError("a what-if runs under measured or power-limit; give one of those")
         cluster = scenario_for(given, None, None, replays_a_file=True)
         if jobs is None or "time_scale" in parse_settings(settings):
             cluster = load_scenario(cluster, {"time_scale": given.time_scale})
@@ -51,7 +55,7 @@ class Question:
         log = read_jobs(job_table(cluster, seed=seed) if jobs is None else jobs)
         calibration = None if meter is None else fit_meter(cluster, log, meter)
         cluster = in_name_order(calibration.scenario if calibration else cluster)
-        return cls(cluster, log, seed, jobs is None, calibration)
+        return cls(cluster, log, seed, jobs is None, calibration, list(parse_settings(settings)))
 
     @cached_property
     def known(self) -> pd.DataFrame:
@@ -82,12 +86,15 @@ class Question:
             option.name.removesuffix("+D"): partial(_always, option.caps(self.cluster))
             for option in options
         }
+        # `simulate` says so if an assumption that it is given has no effect.
+        assumed = {f"assume.{key}": value for key, value in self.cluster.assume}
+        given = {key: assumed[key] for key in self.given_keys if key in assumed}
         return {
             "scenario": load_scenario(self.cluster, {"policy.queue_interval_s": _NEVER_S}),
             "jobs": None if self.is_generated else self.known,
             "baselines": [option.name for option in options] + [TODAY] * with_today,
             "policies": policies,
-            "settings": {"time_scale": self.cluster.time_scale},
+            "settings": {"time_scale": self.cluster.time_scale} | given,
         }
 
 

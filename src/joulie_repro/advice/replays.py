@@ -11,11 +11,11 @@ import pandas as pd
 from scipy.special import stdtrit
 
 from joulie_repro.advice.meter import joules_until
-from joulie_repro.advice.options import SLEEP, Option
+from joulie_repro.advice.options import SLEEP_ALONE, Option
 from joulie_repro.advice.question import TODAY, Question
 from joulie_repro.experiment.api import Details, simulate, simulate_in_detail
 from joulie_repro.report.effects import seed_means
-from joulie_repro.report.statistics import LEAST_SEEDS, UPPER_QUANTILE, paired_changes
+from joulie_repro.report.statistics import LEAST_SEEDS, UPPER_QUANTILE, Estimate, paired_changes
 
 WEEK_S = 7 * 86_400
 LEAST_SAMPLES = 3  # of seeds or of weeks, for their spread to count
@@ -65,29 +65,31 @@ class Replays:
         )
 
     @cached_property
-    def weekly_slowdown(self) -> pd.DataFrame:
+    def _weekly_slowdown(self) -> pd.DataFrame:
         """Likewise, the sum of the bounded slowdowns of the jobs that arrived in each week."""
         jobs = self.first.jobs
         week = self._week_edges_s[1:-1].searchsorted(jobs["submit_s"], side="right")
         sums = jobs["bounded_slowdown"].groupby([week, jobs["baseline"]]).sum().unstack()
         return sums.reindex(self.weekly_energy.index, fill_value=0)
 
-    @cached_property
-    def saving_margins(self) -> "pd.Series[float]":
-        """By option: how far, in points, the mean saving could be off by chance."""
-        return self._margin(seed_means(self.runs), self.weekly_energy)
+    def saving_margin(self, name: str) -> float:
+        """How far, in points, an option's mean saving could be off by chance."""
+        return _margin(self._seed_energy, self.weekly_energy, name, TODAY)
+
+    def slowdown_change(self, name: str, against: str = TODAY) -> Estimate:
+        """The change in mean bounded slowdown, in percent, with its margin for chance."""
+        by_seed = self._seed_slowdown
+        change = 100 * (by_seed[name].mean() / by_seed[against].mean() - 1)
+        margin = _margin(by_seed, self._weekly_slowdown, name, against)
+        return Estimate(change, change - margin, change + margin)
 
     @cached_property
-    def slowdown_margins(self) -> "pd.Series[float]":
-        by_seed = seed_means(self.runs, "mean_bounded_slowdown")
-        return self._margin(by_seed, self.weekly_slowdown)
+    def _seed_energy(self) -> pd.DataFrame:
+        return seed_means(self.runs)
 
-    @staticmethod
-    def _margin(by_seed: pd.DataFrame, by_week: pd.DataFrame) -> "pd.Series[float]":
-        """The wider of two margins: for the mean of 30 other seeds, and for the mean week."""
-        seeds = {name: _half_width(by_seed, name, 1 / LEAST_SEEDS) for name in by_seed}
-        weeks = {name: _half_width(by_week, name, 0) for name in by_week}
-        return pd.DataFrame([seeds, weeks]).max()
+    @cached_property
+    def _seed_slowdown(self) -> pd.DataFrame:
+        return seed_means(self.runs, "mean_bounded_slowdown")
 
     @cached_property
     def _week_edges_s(self) -> np.ndarray:
@@ -110,7 +112,7 @@ def _first_seed(
     most = (1 + limit_pct / 100) * slowdown[TODAY]
     kept = {(o.cpu_cap, o.gpu_cap, o.eco_share) for o in early if slowdown[o.name] <= most}
     late = [o for o in options if o not in early and (o.cpu_cap, o.gpu_cap, o.eco_share) in kept]
-    if not late or slowdown[Option(SLEEP, sleep=True).name] > most:
+    if not late or slowdown[SLEEP_ALONE.name] > most:
         return early, details
     with warnings.catch_warnings(action="ignore"):
         more = simulate_in_detail(seeds=question.seed, **question.arguments(late, with_today=False))
@@ -134,9 +136,12 @@ def _week_count(question: Question) -> int:
     return count if count >= LEAST_SAMPLES and not question.is_generated else 0
 
 
-def _half_width(samples: pd.DataFrame, name: object, other_mean: float) -> float:
-    """Student's margin of a mean change. `other_mean` adds the noise of a mean that tests it."""
-    if (count := len(samples)) < LEAST_SAMPLES:
-        return 0.0
-    spread = np.nan_to_num(paired_changes(samples[name], samples[TODAY])).std(ddof=1)
-    return float(stdtrit(count - 1, UPPER_QUANTILE) * spread * math.sqrt(1 / count + other_mean))
+def _margin(by_seed: pd.DataFrame, by_week: pd.DataFrame, name: str, against: str) -> float:
+    """The wider of Student's margins for the mean of 30 other seeds, and for the mean week."""
+    margins = [0.0]
+    for samples, other_mean in ((by_seed, 1 / LEAST_SEEDS), (by_week, 0)):
+        if (count := len(samples)) >= LEAST_SAMPLES:
+            spread = np.nan_to_num(paired_changes(samples[name], samples[against])).std(ddof=1)
+            quantile = stdtrit(count - 1, UPPER_QUANTILE)
+            margins.append(quantile * spread * math.sqrt(1 / count + other_mean))
+    return max(margins)

@@ -102,7 +102,7 @@ def _saving(row: "pd.Series[Any]") -> str:
 
 def _cost(result: WhatIf, row: "pd.Series[Any]") -> str:
     change, high = (number(row[k], signed=True) for k in ("slowdown_change_pct", "slowdown_high"))
-    margin = "" if high == change else f", or {high}% with a margin for chance"
+    margin = "" if high == change else f", or {high}% at worst"
     text = (
         f"The mean bounded slowdown changes by {change}%{margin}. "
         f"The limit is {result.slowdown_limit_pct:g}%."
@@ -147,8 +147,8 @@ def _about_sleep(result: WhatIf) -> str:
     if row["verdict"] == answer.TOO_EMPTY:
         return (
             "This log cannot tell what sleep would save, because it leaves much of the described "
-            "cluster nearly empty. Give the log of all users and partitions, or describe only the "
-            "nodes that these jobs ran on."
+            "cluster nearly empty. Give every job of the period, or describe only the nodes that "
+            "these jobs ran on."
         )
     is_slow = row["verdict"] in (answer.MAY_BE_SLOW, answer.TOO_SLOW)
     if is_slow and (leading["kind"] == SLEEP or row["saved_pct"] > leading["saved_pct"]):

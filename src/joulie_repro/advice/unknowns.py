@@ -129,24 +129,25 @@ class Sensitivity:
         self._held = list(self._what_jobs_held())
         self._work = cache(self._work_at)
         self._idle_w = _mean_idle_w(self._question)
-        self._margin = self.replays.saving_margins[self.option.name]
+        self._margin = self.replays.saving_margin(self.option.name)
 
     def range(self) -> tuple[float, float]:
         """The least and the greatest saving, with every unknown at either end at once."""
         corners = product(*(unknown.ends for unknown in self._unknowns.values()))
-        savings = [self._saved_pct(**dict(zip(self._unknowns, c, strict=True))) for c in corners]
+        savings = [self.saved_pct(**dict(zip(self._unknowns, c, strict=True))) for c in corners]
         return min(savings), max(savings)
 
     def one_at_a_time(self) -> list[dict[str, Any]]:
         """A row for each unknown that matters, with the saving at its ends. The widest is first."""
         rows: list[dict[str, Any]] = []
         for key, unknown in self._unknowns.items():
-            low, high = sorted(self._saved_pct(**{key: end}) for end in unknown.ends)
+            low, high = sorted(self.saved_pct(**{key: end}) for end in unknown.ends)
             if high - low > _NO_SWING:
                 rows.append(unknown._asdict() | {"low": low, "high": high, "swing": high - low})
         return sorted(rows, key=lambda row: -row["swing"])
 
-    def _saved_pct(self, **shifts: float) -> float:
+    def saved_pct(self, **shifts: float) -> float:
+        """The saving with some unknowns moved, each by one of its `ends`."""
         shift = dict.fromkeys(self._unknowns, 0.0) | shifts
         row, today, cluster = self.row, self.today, self._question.cluster
         replayed = saved = today["energy_kwh"] - row["energy_kwh"]

@@ -129,14 +129,14 @@ def _print_answer(result: "WhatIf") -> None:
         print_lines(result.log.summary())
     for check in result.checks:
         _print_wrapped(check.text if check.is_fine else f"Take care. {check.text}", "- ", "  ")
+    _print_wrapped(f"This rests on: {'; '.join(text.assumptions(result))}.")
     for table in (tables.gains(result), tables.costs(result)):
         print_table(table, tables.DIGITS)
-    for paragraph in (text.headline(result), *text.reasons(result)):
-        _print_wrapped(paragraph)
+    _print_wrapped(text.headline(result))
+    for paragraph in text.reasons(result):
+        _print_wrapped(paragraph, "- ", "  ")
     if lines := text.lines_that_apply(result):
         print("", *(f"    {line}" for line in lines), sep="\n")
-    print()
-    _print_wrapped(f"This rests on: {'; '.join(text.assumptions(result))}.")
     sys.stdout.flush()
 
 
