@@ -20,7 +20,7 @@ FINDINGS = {
     "fewer performance nodes": (DOES_NOT, "24 of our 24"),
     "more predictable": (DOES_NOT, "1.6 to 12.6%", "2.8 to 6.0%"),
     "one kind of GPU": (OTHER_REASON,),
-    "downgrade guard": (DOES_NOT, "0.0 ± 0.0 in h100"),
+    "downgrade guard": (DOES_NOT, "and 0.0 in h100"),
     "over 95%": (DOES_NOT,),
     "cpu-only: Capping": (OTHER_REASON,),
     "heterogeneous: Capping": (OTHER_REASON,),

@@ -36,7 +36,7 @@ def verify(
     subject: Annotated[
         Subject,
         Argument(
-            metavar="[SUBJECT]",
+            metavar="SUBJECT",
             help="results: the published runs and savings. errata: the reports' other claims.",
         ),
     ] = Subject.RESULTS,

@@ -6,8 +6,8 @@ import pandas as pd
 
 from joulie_repro.report.page import literal
 from joulie_repro.report.published import EXPERIMENTS, PREDICTED
-from joulie_repro.report.reruns import Reruns
-from joulie_repro.report.wording import listing, number
+from joulie_repro.report.reruns import Reruns, with_error
+from joulie_repro.report.wording import listing
 from joulie_repro.settings import DATA
 
 REPOSITORY = "https://github.com/joulie-k8s/Joulie"
@@ -55,7 +55,17 @@ def source_list(*keys: str) -> str:
         commit, file = row["commit"][:7], row["path"].rpartition("/")[2]
         lines = "–".join(dict.fromkeys([row["first_line"], row["last_line"]]))
         place = f"{literal(file)}:{lines} at {_RELEASES.get(commit, commit)}"
-        items.append(f"- {literal(row['what'])} ([{place}]({row['url']}), {row['basis']})")
+        items.append(f"- [{place}]({row['url']}), {row['basis']}: {literal(row['what'])}")
+    return "\n".join(items)
+
+
+def report_links() -> str:
+    """A Markdown list of each report's page, its longer version and its settings."""
+    items = []
+    for name in REPORTS:
+        rows = pd.concat([sources(f"report_{name}"), sources(f"config_{name}")])
+        links = "[" + rows["what"].str.removesuffix(".").str.lower() + "](" + rows["url"] + ")"
+        items.append(f"- `{name}`: {listing(links)}.")
     return "\n".join(items)
 
 
@@ -83,13 +93,18 @@ def worth_table(reruns: Reruns) -> pd.DataFrame:
 
 
 def entry(key: str, reruns: Reruns) -> str:
-    """An artefact's worth and its sources, as Markdown."""
+    """An artefact's kind, its worth and its sources, as Markdown."""
+    artefact = ARTEFACTS[key]
+    kind = (
+        f"We take this for {artefact.origin.lower()}. Have the maintainers changed it since? "
+        f"{artefact.changed_since}. Its key in a scenario is `as_run.{key}`."
+    )
     effects = {name: _effects(name, key, reruns) for name in _reports_with(key, reruns)}
     lines = [f"- In `{name}`, it {listing(some)}." for name, some in effects.items() if some]
     if idle := [f"`{name}`" for name, some in effects.items() if not some]:
         lines.append(f"- In {listing(idle)}, it has no effect that shows at this precision.")
     return "\n\n".join(
-        ["**What it is worth**", "\n".join(lines), "**In the source**", source_list(key)]
+        [kind, "**What it is worth**", "\n".join(lines), "**In the source**", source_list(key)]
     )
 
 
@@ -102,8 +117,8 @@ def _effects(experiment: str, key: str, reruns: Reruns) -> list[str]:
     savings: dict[str, list[str]] = {}
     for baseline, points, error in reruns.worth(experiment, key).itertuples():
         if round(points, 1):
-            noise = f" ± {number(error)}" if error >= 0.05 else ""
-            phrase = f"{_verb(points)} the saving of {{}} by {abs(points):.1f}{noise} points"
+            size = with_error(abs(points), error)
+            phrase = f"{_verb(points)} the saving of {{}} by {size} points"
             savings.setdefault(phrase, []).append(baseline)
     phrases = [phrase.format(listing(baselines)) for phrase, baselines in savings.items()]
 

@@ -7,6 +7,7 @@ from joulie_repro.experiment.api import simulate
 from joulie_repro.report.effects import repeat_means
 from joulie_repro.report.published import PUBLISHED_SEEDS
 from joulie_repro.report.window import Window
+from joulie_repro.report.wording import number
 from joulie_repro.scenario import Scenario
 from joulie_repro.settings import Settings, load_scenario
 
@@ -40,6 +41,11 @@ class Reruns:
         )
         points = 100 * (off.div(off["A"], axis="index") - on.div(on["A"], axis="index"))
         return pd.DataFrame({"points": points.mean(), "error": points.sem()}).drop("A")
+
+
+def with_error(points: float, error: float) -> str:
+    """Such as "5.2 ± 0.5". An error that is unknown, or that rounds to zero, is left out."""
+    return f"{number(points)} ± {number(error)}" if error >= 0.05 else number(points)
 
 
 def mock_reports(runs: pd.DataFrame, measure: str = "energy_kwh") -> pd.DataFrame:

@@ -12,7 +12,7 @@ import pandas as pd
 from joulie_repro.report.claims import Claim, verdict
 from joulie_repro.report.effects import paired_change, seed_means
 from joulie_repro.report.published import published_means, published_runs
-from joulie_repro.report.reruns import Reruns
+from joulie_repro.report.reruns import Reruns, with_error
 from joulie_repro.report.wording import energy_effect, listing, number, span
 
 GPU_REPORTS = ["heterogeneous", "h100"]
@@ -148,7 +148,7 @@ def _guard(reruns: Reruns) -> Claim:
     """This verdict is read in Joulie's source. The simulation only says how much it matters."""
     reports = ["cpu-only", "h100"]
     worths = (reruns.worth(name, "unguarded", "own").loc["C"].to_numpy() for name in reports)
-    cpu_only, h100 = (f"{number(points)} ± {number(error)}" for points, error in worths)
+    cpu_only, h100 = (with_error(*worth) for worth in worths)
     is_guarded = not any(reruns.scenario(name).artefacts.unguarded for name in reports)
     return Claim(
         reports,
@@ -156,7 +156,7 @@ def _guard(reruns: Reruns) -> Claim:
         verdict(is_guarded),
         "The guard is on." if is_guarded else "In Joulie's source, the node is capped at once.",
         f"That adds {cpu_only} points to C's saving in cpu-only, and {h100} in h100. "
-        "The ± is the standard error over the repeats.",
+        "A figure after ± is a standard error over the repeats.",
     )
 
 

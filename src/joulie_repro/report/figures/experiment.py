@@ -101,6 +101,7 @@ def completion_summary(replication: Replication) -> Figure:
     style.label_rows(axes, list(in_time.index))
     axes.set(xlabel="Runs", xlim=(0, 2.1 * completed.size().max()))
     axes.grid(visible=False)
+    axes.locator_params(axis="x", integer=True)
     return figure
 
 
@@ -206,18 +207,19 @@ def _size(baseline: object) -> float:
 
 
 def _name_points(axes: Axes, x: "pd.Series[float]", y: "pd.Series[float]") -> None:
-    """Points at about the same height share one label, which names them from left to right."""
-    is_new_line = y.sort_values().diff() > 0.08 * np.ptp(axes.get_ylim())
-    for _, line in x.groupby(is_new_line.cumsum()):
-        has_room = line.max() < np.mean(axes.get_xlim())
-        axes.annotate(
-            textwrap.fill(", ".join(line.sort_values().index), 38),
-            (line.max() if has_room else line.min(), y[line.index].mean()),
-            xytext=(8 if has_room else -8, 2),
-            textcoords="offset points",
-            ha="left" if has_room else "right",
-            fontsize=9,
-        )
+    """Neighbours at about the same height share one label, which names them from left to right."""
+    for is_left, heights in y.sort_values().groupby(x < np.mean(axes.get_xlim())):
+        is_new_line = heights.diff() > 0.08 * np.ptp(axes.get_ylim())
+        for _, line in heights.groupby(is_new_line.cumsum()):
+            places = x[line.index].sort_values()
+            axes.annotate(
+                textwrap.fill(", ".join(places.index), 38),
+                (places.max() if is_left else places.min(), line.mean()),
+                xytext=(8 if is_left else -8, 2),
+                textcoords="offset points",
+                ha="left" if is_left else "right",
+                fontsize=9,
+            )
 
 
 def _seed_ratios(runs: pd.DataFrame) -> pd.DataFrame:
