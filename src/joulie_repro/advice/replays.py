@@ -121,8 +121,10 @@ def _first_seed(
 
 
 def _seeds(question: Question, option_count: int, given: list[int] | None) -> list[int]:
-    affordable = min(LEAST_SEEDS, _JOB_REPLAYS // (len(question.jobs) * (1 + option_count)))
-    seeds = given or list(range(1, 1 + (affordable if affordable >= LEAST_SAMPLES else 1)))
+    if _week_count(question) and len(question.jobs) > _LARGE_LOG:
+        return given or [1]  # weeks differ by far more than seeds do
+    affordable = _JOB_REPLAYS // (len(question.jobs) * (1 + option_count))
+    seeds = given or list(range(1, 1 + np.clip(affordable, 1, LEAST_SEEDS)))
     if _week_count(question):
         return seeds
     # Without weeks, only other seeds can show how much of a result is chance.
