@@ -2,7 +2,6 @@
 
 import re
 
-import nbformat
 import pandas as pd
 import pytest
 from manual import blocks, follow
@@ -19,6 +18,7 @@ FOLLOWED = {
     "book/tutorials/own-cluster.md",
     "book/guide/scale-out.md",
     "book/reference/job-files.md",
+    "book/reference/results.md",
 }
 
 
@@ -71,7 +71,5 @@ def test_every_result_column_is_described():
     assert set(re.findall(r"`(\w+)`", " ".join(rows))) == set(simulate("h100", settings=site))
 
 
-def test_the_readme_gives_the_landing_pages_finding():
-    cells = nbformat.read(ROOT / "notebooks" / "findings.ipynb", as_version=4).cells
-    finding = next(cell.outputs[0].data["text/markdown"] for cell in cells if cell.get("outputs"))
-    assert " ".join(finding.split()) in " ".join(text_of("README.md").split())
+def test_the_examples_of_compare_run(tmp_path):
+    assert "mild cap" in follow("book/reference/results.md", tmp_path)

@@ -10,7 +10,6 @@ from joulie_repro.report.statistics import (
     change_estimate,
     mean_estimate,
     samples_needed,
-    shapley_values,
     student_quantile,
 )
 
@@ -69,19 +68,6 @@ def test_the_samples_needed_are_the_fewest_that_suffice(spread):
 
     count = samples_needed(spread, 1)
     assert half_width(count) <= 1 < half_width(count - 1)
-
-
-def test_shapley_values_of_the_glove_game():
-    def pairs(players):
-        return float("left" in players and bool(players & {"right", "other right"}))
-
-    values = shapley_values(["left", "right", "other right", "no glove"], pairs)
-    assert list(values.values()) == pytest.approx([2 / 3, 1 / 6, 1 / 6, 0])
-
-
-def test_shapley_values_add_up_to_what_all_gain_over_none():
-    values = shapley_values("abcd", lambda players: 7 + sum(map(ord, players)) ** 0.5)
-    assert sum(values.values()) == pytest.approx(sum(map(ord, "abcd")) ** 0.5)
 
 
 @pytest.mark.parametrize("count", [LEAST_SEEDS, 31, 100, 10**6])

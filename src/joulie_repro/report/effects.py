@@ -106,14 +106,6 @@ def repeat_means(
     return over_window(results, window).pivot_table(column, "repeat", "baseline")
 
 
-def change_spread(
-    results: pd.DataFrame, baseline: str, column: str = "energy_kwh", *, window: Window = "common"
-) -> float:
-    """The standard deviation of the change against A from one repeat to the next, in points."""
-    by_repeat = repeat_means(results, column, window=window)
-    return float((100 * by_repeat[baseline] / by_repeat["A"]).std())
-
-
 def repeat_band(
     results: pd.DataFrame, column: str = "energy_kwh", *, window: Window = "common"
 ) -> pd.DataFrame:

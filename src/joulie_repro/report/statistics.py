@@ -1,8 +1,6 @@
 """Estimates with their 95% intervals. The unit of sampling is the seed."""
 
 import math
-from collections.abc import Callable, Sequence
-from itertools import combinations
 from statistics import NormalDist
 from typing import NamedTuple
 
@@ -77,20 +75,6 @@ def samples_needed(standard_deviation: float, half_width: float) -> int:
     while _half_width(standard_deviation, count) > half_width:
         count += 1
     return count
-
-
-def shapley_values(
-    players: Sequence[str], worth: Callable[[frozenset[str]], float]
-) -> dict[str, float]:
-    """Each player's gain to those before it, averaged over every order in which they can join."""
-    values = dict.fromkeys(players, 0.0)
-    for player in players:
-        others = [other for other in players if other != player]
-        for size in range(len(players)):
-            weight = 1 / (len(players) * math.comb(len(others), size))
-            for before in map(frozenset, combinations(others, size)):
-                values[player] += weight * (worth(before | {player}) - worth(before))
-    return values
 
 
 def student_quantile(degrees_of_freedom: int) -> float:

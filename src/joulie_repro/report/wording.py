@@ -45,10 +45,6 @@ def later_or_sooner(minutes: Estimate) -> str:
     return f"{number(shown.value, 1)} minutes {word} ({interval(shown)})"
 
 
-def load_threshold(load: float) -> str:
-    return "at no load" if math.isnan(load) else f"above a load of {load:.2f}"
-
-
 def span(values: Iterable[float], digits: int = 1, signed: bool = False) -> str:
     """The least and the greatest, such as "1.6 to 12.6"."""
     ordered = sorted(values)
