@@ -36,6 +36,8 @@ sphinx:
     html_js_files: [[book.js, {defer: defer}]]
     html_context: {default_mode: auto}
     html_copy_source: false
+    html_domain_indices: false
+    html_use_index: false # the glossary and the search serve instead
     html_show_copyright: false
     html_theme_options:
       home_page_in_toc: true

@@ -23,7 +23,7 @@ VERDICT = "Verdict"
 _ABSENT = "(absent)"
 _COLUMNS = ["Row", "Column", "Published", "This build"]
 _MOST_SHOWN = 40  # changes to one table, or to one page's prose
-_MARKUP = re.compile(r"\{\w+\}(?=`)| <[^`>]*>(?=`)|\]\([^)]*\)|[`*\[\\]")
+_MARKUP = re.compile(r"\{\w+\}(?=`)| <[^`>]*>(?=`)|\]\([^)]*\)|[`*$\[\\]")
 
 Rows = list[dict[str, str]]
 
