@@ -143,12 +143,12 @@ from joulie_repro.report.page import show_table
 claims = {"Claim": ["Caps pay", "Sleep pays"], "Saved": [cap, 9.0], "Verdict": [cap > 1, True]}
 show_table("claims", pd.DataFrame(claims), "Two claims.")"""
     cells = [("markdown", "# Claims"), ("parameters", "cap = 2.0"), ("", code)]
-    refresh([write_notebook(source / "notebooks/claims.ipynb", cells)])
+    refresh([write_notebook(source / "notebooks/mine.ipynb", cells)])
     with (source / "_toc.yml").open("a") as toc:
-        toc.write("  - file: notebooks/claims\n")
-    html = build("out", {"cap": "0.5"}, source=source, only="claims").parent
+        toc.write("  - file: notebooks/mine\n")
+    html = build("out", {"cap": "0.5"}, source=source, only="mine").parent
     page = article(html / "book/changes.html")
-    assert "cap = 0.5 in claims" in page.text
+    assert "cap = 0.5 in mine" in page.text
     assert "1 of the 2 verdicts changed." in page.text
     assert [cell.text for cell in page.select("#verdicts td")] == ["Caps pay", "yes", "no"]
     assert [cell.text for cell in page.select("details.moved td")][:4] == [
@@ -157,7 +157,7 @@ show_table("claims", pd.DataFrame(claims), "Two claims.")"""
         "2.00",
         "0.50",
     ]
-    assert page.details.a["href"] == "../notebooks/claims.html#claims-table-claims"
+    assert page.details.a["href"] == "../notebooks/mine.html#mine-table-claims"
 
 
 @pytest.mark.parametrize("ending", [signal.SIGTERM, signal.SIGKILL])
