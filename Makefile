@@ -35,8 +35,9 @@ lint: $(INSTALLED)
 refresh: $(INSTALLED)
 	$(BIN)/python -m joulie_repro.publish.refresh $(NOTEBOOKS)
 
-benchmark: $(INSTALLED)
+benchmark: book
 	$(BIN)/python benchmarks/run.py
+	$(BIN)/python benchmarks/browser.py
 
 $(INSTALLED): pyproject.toml uv.lock | $(BIN)/uv
 	$(SYNC)

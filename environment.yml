@@ -5,6 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python>=3.11
+  - nodejs # its npm fetches the runtime of the page that reruns in the browser
   - beautifulsoup4>=4.12
   - distributed>=2025.1
   - docutils>=0.20

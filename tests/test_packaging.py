@@ -36,7 +36,7 @@ def test_the_conda_environment_matches_pyproject():
     *from_pip, project = pip["pip"]
     assert project == "--editable ."
     python = "python" + PROJECT["requires-python"]
-    assert ranges(conda + from_pip) == ranges([python, "pip", *EVERYTHING])
+    assert ranges(conda + from_pip) == ranges([python, "pip", "nodejs", *EVERYTHING])
 
 
 def test_the_lock_file_matches_pyproject():

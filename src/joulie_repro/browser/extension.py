@@ -73,7 +73,7 @@ class RerunLink(ReferenceRole):
             logging.getLogger(__name__).warning(str(error), location=self.get_location())
         if PAGE not in self.env.found_docs:
             return [nodes.Text(self.title)], []
-        address = f"{relative_uri(self.env.docname, PAGE)}.html?{self.target}"
+        address = relative_uri(self.env.docname, f"{PAGE}.html") + f"?{self.target}"
         return [nodes.reference("", self.title, refuri=address, internal=True)], []
 
 

@@ -22,7 +22,7 @@ UNCERTAIN = {
     "Cluster load": (0.05, 0.95),
     "Job draw": (0.40, 0.95),
     "GPU idle power": (0.10, 0.30),  # as a share of its peak
-    "Host idle power": (20.0, 60.0),  # watts for each GPU
+    "Host idle power": (10.0, 60.0),  # watts for each GPU
 }
 CARD = "Make of card"
 BUSY_LOAD, QUIET_LOAD = 0.8, 0.05

@@ -14,7 +14,7 @@ REPOSITORY = "https://github.com/joulie-k8s/Joulie"
 REPORTS = (*EXPERIMENTS, PREDICTED)
 _RELEASES = {"33aa368": "v0.0.5", "ef8dc19": "v0.1.0"}
 _CHOICE, _ACCIDENT, _CONTROLLER = "A modelling choice", "An accident", "The controller's behaviour"
-_CORRECTED, _UNKNOWN = "Yes, corrected", "Not known to us"
+_CORRECTED, _UNKNOWN = "Yes, corrected", "We do not know"
 
 
 class Artefact(NamedTuple):

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 
 from joulie_repro.report.statistics import Estimate
 
-ARTEFACT_NOTE = "An as-run saving includes the artefacts of Joulie's test harness."
+ARTEFACT_NOTE = "An as-run saving includes the artefacts of Joulie's simulator and harness."
 
 
 def number(value: float, digits: int = 1, signed: bool = False) -> str:
