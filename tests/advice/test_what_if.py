@@ -197,6 +197,18 @@ def test_sleep_that_begins_after_the_last_job_does_not_pay():
     assert not result.sleeping["pays"]
 
 
+def test_a_slow_option_that_keeps_the_window_open_does_not_decide_for_sleep():
+    jobs = [job(10_000)] * 3 + [job(9000)]
+    scenario = cluster(node(count=4), model="measured")
+    result = by_hand(scenario, jobs, caps=[0.3, 0.9], slowdown_limit_pct=7)
+    with_sleep, without = (
+        result.tried.query(f"cpu_cap == 0.9 and sleep == {sleep}").iloc[0]
+        for sleep in (True, False)
+    )
+    assert with_sleep["saved_pct"] > without["saved_pct"] + 10
+    assert (result.best["cpu_cap"], result.best["sleep"]) == (0.9, False)
+
+
 def test_a_saving_that_could_be_a_loss_cannot_be_judged():
     jobs = [{"submit_s": 0, "cores": 1, "gpus": 2, "cpu_s": 1000}]
     scenario = cluster(gpu_node(gpu="a40"), model="measured")

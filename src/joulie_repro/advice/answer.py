@@ -54,6 +54,7 @@ class WhatIf:
     """A row for everything that was replayed. `kind`, `cpu_cap`, `gpu_cap`, `eco_share`,
     `eco_nodes` and `sleep` say what it is. `saved_pct` has the range `saved_low` to `saved_high`,
     and is also given as `saved_mwh_a_year`, `saved_cost_a_year` and `saved_co2_t_a_year`.
+    Rows are ranked by `saved_alone_pct`, the saving if no slower row had kept the window open.
     The change in slowdown has the range `slowdown_low` to `slowdown_high`. `verdict` says whether
     the row `pays`, or why not. A row is `on_front` if no other saves more with less slowdown."""
     unknowns: pd.DataFrame
@@ -173,13 +174,14 @@ def _judge(replays: Replays, limit_pct: float) -> WhatIf:
         row = changes[name] | asdict(option) | {"baseline": option.baseline}
         row["eco_nodes"] = int(option.is_capped(cluster).sum())
         row["saved_pct"] = np.nan_to_num(0 - row["energy_change_pct"])
+        row["saved_alone_pct"] = sensitivity.saved_pct(tail=-1)
         row["saved_low"], row["saved_high"] = sensitivity.range()
         _, row["slowdown_low"], row["slowdown_high"] = replays.slowdown_change(name)
         if option.sleep and option.has_caps:
             # Sleep packs jobs, which can shorten waits. That must not hide what the caps cost.
             on_top = replays.slowdown_change(name, against=SLEEP_ALONE.name)
             row["slowdown_high"] = max(row["slowdown_high"], on_top.high)
-        row["verdict"] = _verdict(row, sensitivity, limit_pct, is_empty)
+        row["verdict"] = _verdict(row, limit_pct, is_empty)
         rows.append(row | _yearly(today["avg_power_w"] - row["avg_power_w"], cluster))
     tried = _with_front(pd.DataFrame(rows))
     weeks = replays.weekly_energy
@@ -197,13 +199,11 @@ def _judge(replays: Replays, limit_pct: float) -> WhatIf:
     )
 
 
-def _verdict(
-    row: dict[Any, Any], sensitivity: Sensitivity, limit_pct: float, is_empty: bool
-) -> str:
+def _verdict(row: dict[Any, Any], limit_pct: float, is_empty: bool) -> str:
     faults = {
         TOO_EMPTY: is_empty and row["sleep"],
         # Sleep must also save while there are jobs, and not only once they have all ended.
-        NO_SAVING: min(row["saved_pct"], sensitivity.saved_pct(tail=-1)) < LEAST_SAVING_PCT,
+        NO_SAVING: min(row["saved_pct"], row["saved_alone_pct"]) < LEAST_SAVING_PCT,
         NO_ROOM: row["demoted_jobs"] > 0,
         TOO_SLOW: row["slowdown_low"] > limit_pct + _ROUNDING,
         MAY_BE_SLOW: row["slowdown_high"] > limit_pct + _ROUNDING,
@@ -230,7 +230,7 @@ def _ranked(tried: pd.DataFrame) -> pd.DataFrame:
     """
     measures = (tried[["cpu_cap", "gpu_cap"]] < 1).sum(axis=1) + tried["sleep"]
     is_slow = tried["verdict"].isin([MAY_BE_SLOW, TOO_SLOW])
-    merit = tried["saved_pct"] - LEAST_SAVING_PCT * measures
+    merit = tried["saved_alone_pct"] - LEAST_SAVING_PCT * measures
     merit = merit.mask(is_slow, -tried["slowdown_change_pct"]).round(6)
     return tried.iloc[np.lexsort([-merit, tried["verdict"].map(VERDICTS.index)])]
 

@@ -93,16 +93,20 @@ def _saving(row: "pd.Series[Any]") -> str:
         amounts.append(f"{number(cost, 0)} in your currency")
     if pd.notna(co2 := row["saved_co2_t_a_year"]):
         amounts.append(f"{number(co2)} t of CO2")
+    alone = (
+        " Part of that comes after the last job, while a slower option keeps the window open. "
+        f"Without that part, it saves {number(row['saved_alone_pct'])}%."
+    )
     return (
         f"It saves {number(row['saved_pct'])}% of the energy, with a range of "
         f"{number(row['saved_low'])} to {number(row['saved_high'])}%. "
         f"In a year that is {listing(amounts)}."
-    )
+    ) + (alone if row["saved_pct"] - row["saved_alone_pct"] > 1 else "")
 
 
 def _cost(result: WhatIf, row: "pd.Series[Any]") -> str:
     change, high = (number(row[k], signed=True) for k in ("slowdown_change_pct", "slowdown_high"))
-    margin = "" if high == change else f", or {high}% at worst"
+    margin = "" if high == change else f", or {high}% on a cautious reading"
     text = (
         f"The mean bounded slowdown changes by {change}%{margin}. "
         f"The limit is {result.slowdown_limit_pct:g}%."
