@@ -100,17 +100,13 @@ TARGETS = [
         30,
     ),
     Target(
-        "`h100`, 30,000 runs, one worker", "joulie-repro simulate h100 --seeds 1-10000 --workers 1"
+        "`h100`, 15,000 runs, one worker", "joulie-repro simulate h100 --seeds 1-5000 --workers 1"
     ),
     Target(
-        "`h100`, 30,000 runs, two workers", "joulie-repro simulate h100 --seeds 1-10000 --workers 2"
-    ),
-    Target(
-        "`h100`, 100,002 runs, two workers",
-        "joulie-repro simulate h100 --seeds 1-33334 --workers 2",
+        "`h100`, 15,000 runs, two workers", "joulie-repro simulate h100 --seeds 1-5000 --workers 2"
     ),
     Target("`joulie-repro --help`", "joulie-repro --help", 0.4),
-    Target("`joulie-repro simulate h100`", "joulie-repro simulate h100", 1.5),
+    Target("`joulie-repro simulate h100`, 100 seeds", "joulie-repro simulate h100", 1.5),
     Target("`joulie-repro verify`", "joulie-repro verify"),
     Target("`joulie-repro build`", "joulie-repro build --out book", 120),
     Target("`joulie-repro build` again, unchanged", "joulie-repro build --out book"),
@@ -173,7 +169,7 @@ FEATURES = [
     ),
     Feature(
         "Replaying a log of n wide jobs",
-        KTH_JOBS,
+        5000,
         {
             "command": "joulie-repro simulate sp2.toml --jobs wide-{n}.csv --seeds 1 --baselines A",
         },
@@ -196,19 +192,27 @@ FEATURES = [
         },
     ),
     Feature(
+        "Calibrating to a meter on n jobs",
+        2000,
+        {
+            "Python": "jr.calibrate('busy', 'sacct-{n}.txt', 'meter-{n}.csv')",
+            "command": "joulie-repro calibrate busy --jobs sacct-{n}.txt --meter meter-{n}.csv",
+        },
+    ),
+    Feature(
         "Three budget policies on n jobs",
         300,
         {
             "Python": f"jr.budget('wide-{KTH_JOBS}.csv', processors={KTH_NODES}, first={{n}})",
             "command": f"joulie-repro budget wide-{KTH_JOBS}.csv --first {{n}} "
             f"--processors {KTH_NODES}",
-            "notebook": f"{_PAGE} power-budget -p first_jobs {{n}}",
+            "notebook": f"{_PAGE} power-budget --seeds 1 -p first_jobs {{n}}",
         },
     ),
     Feature(
         "Co-scheduling n jobs",
         200,
-        {"notebook": f"{_PAGE} co-scheduling -p centre_settings jobs={{n}}"},
+        {"notebook": f"{_PAGE} co-scheduling --seeds 1-3 -p centre_settings jobs={{n}}"},
     ),
 ]
 
@@ -225,12 +229,16 @@ def cap_sweep(count: int) -> dict[str, list[float]]:
 def write_inputs(folder: Path, kth: Path | None) -> None:
     node = f'{{name = "sp2", count = {KTH_NODES}, cpu = "epyc-9655", cores = 1}}'
     (folder / "sp2.toml").write_text(f"nodes = [{node}]\n")
-    for jobs in (KTH_JOBS, 10 * KTH_JOBS):
+    for jobs in (5000, KTH_JOBS, 50_000):
         table = parallel_workload(7, jobs, KTH_NODES, load=0.6)
         table.to_csv(folder / f"wide-{jobs}.csv", index=False)
     shutil.copy(kth or folder / f"wide-{KTH_JOBS}.csv", folder / "long.log")
-    for jobs in (300, 3000, 20_000, 200_000):
-        _sacct(jobs).to_csv(folder / f"sacct-{jobs}.txt", sep="|", index=False)
+    for jobs in (300, 2000, 3000, 20_000, 200_000):
+        log = _sacct(jobs)
+        log.to_csv(folder / f"sacct-{jobs}.txt", sep="|", index=False)
+        time_s = np.arange(0, np.ptp(log["Submit"]), 3600)
+        meter = pd.DataFrame({"time_s": time_s, "power_w": 12_000 + 1000 * np.sin(time_s / 1e4)})
+        meter.to_csv(folder / f"meter-{jobs}.csv", index=False)
 
 
 def _sacct(count: int) -> pd.DataFrame:

@@ -16,8 +16,8 @@ from cases import FEATURES, TARGETS, write_inputs
 from joulie_repro.files import replacing
 
 TIMINGS = Path(__file__).parents[1] / "book" / "guide" / "timings.md"
-TRIES = 3
-WORTH_REPEATING_S = 10
+TRIES = 2
+WORTH_REPEATING_S = 5
 # Imports and caches are warm, as in a session at a prompt.
 PYTHON = """
 import time, joulie_repro as jr

@@ -121,6 +121,9 @@ class Batch:
         self.run_count = len(jobs)
         self.nodes_per_run = nodes.rank.size // len(jobs)
 
+        # Single precision is quicker, and gives exact percentages on up to 100,000 cores a node.
+        self.cores_of_one_run = nodes.cores[: self.nodes_per_run].astype(np.float32)
+
         self.job_count = np.array([run.submit_s.size for run in jobs])
         self.first_job = ragged.starts(self.job_count)
         self.run_of_job = np.arange(self.run_count).repeat(self.job_count)

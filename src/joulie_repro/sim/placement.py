@@ -65,7 +65,7 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
     run, width = batch.run_of_job[jobs], batch.jobs.width[jobs]
     # Like Kubernetes, prefer the largest whole percentage of cores left free. The cores left are
     # counted in hundredths, which makes this ratio a percentage.
-    percent_free = cores_left / batch.nodes.cores[: batch.nodes_per_run]
+    percent_free = np.divide(cores_left, batch.cores_of_one_run, dtype=np.float32)
     preferences = [percent_free.astype(np.int8)]
     if batch.has_sleep:
         preferences = sleep.packing_preferences(cluster, run, percent_free)

@@ -38,6 +38,8 @@ class ModelPhysics:
     def __init__(self, batch: Batch, model: PowerModel) -> None:
         self._jobs, self._nodes = batch.jobs, batch.nodes
         self._model = model
+        # Only then can a job go more slowly than one of its nodes would allow.
+        self._can_hold_back = batch.has_wide_jobs or batch.site.interference > 0
 
     def speeds(
         self, job: Ints, node: Ints, cpu_cap: Floats, gpu_cap: Floats
@@ -81,11 +83,10 @@ class ModelPhysics:
         job, node, nodes = stints.job, stints.node, self._nodes
         load = stints.cores * self._jobs.cpu_util[job] / nodes.cores[node]
 
-        pace = stints.cpu_speed / self._cpu_speed(job, node, timeline.cpu_cap[start])
-        if (held_back := ragged.positions(pace < 1)).size:
-            load[held_back] *= self._model.cpu_held_back(
-                pace[held_back], nodes.cpu[node[held_back]]
-            )
+        if self._can_hold_back:
+            pace = stints.cpu_speed / self._cpu_speed(job, node, timeline.cpu_cap[start])
+            if (slowed := ragged.positions(pace < 1)).size:
+                load[slowed] *= self._model.cpu_held_back(pace[slowed], nodes.cpu[node[slowed]])
 
         node_load = np.minimum(1, timeline.total(load, start, end))
         return self._model.cpu_watts(node_load, timeline.cpu_cap, nodes.cpu[timeline.node])
@@ -100,8 +101,9 @@ class ModelPhysics:
         load, gpu = self._jobs.gpu_util[job], nodes.gpu[node]
         above_idle_w = self._model.gpu_watts(load, nodes.gpu_cap_w(node, cap), gpu) - gpu.idle_w
 
-        pace = stints.gpu_speed / self._gpu_speed(job, node, cap)
-        if (held_back := ragged.positions(pace < 1)).size:
-            above_idle_w[held_back] *= self._model.gpu_held_back(pace[held_back], gpu[held_back])
+        if self._can_hold_back:
+            pace = stints.gpu_speed / self._gpu_speed(job, node, cap)
+            if (slowed := ragged.positions(pace < 1)).size:
+                above_idle_w[slowed] *= self._model.gpu_held_back(pace[slowed], gpu[slowed])
 
         return watts + timeline.total(stints.gpus * above_idle_w, start, end)

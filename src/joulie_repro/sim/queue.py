@@ -58,11 +58,12 @@ class SkipQueue:
         line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
             line = line[self._position[line].argsort()]
-            yield Line(self._ahead_of_those_standing_by(line))
+            standing_by = self._standing_by[line]
+            yield Line(self._ahead_of(line, standing_by[standing_by != _NO_JOB]))
             # The scheduler has now placed what it could. The others get another turn if they still
             # fit, and otherwise wait until `offer` reports room.
             placed = self._cluster.is_placed(line)
-            called_up = self._standing_by[line[placed]]
+            called_up = standing_by[placed]
             others = np.concatenate([line[~placed], called_up[called_up != _NO_JOB]])
             line = self._fit_or_wait(others)
 
@@ -109,10 +110,8 @@ class SkipQueue:
         may_fit[left] = has_performance_node[run[left]] | ~batch.avoids_eco[jobs[left]]
         return may_fit
 
-    def _ahead_of_those_standing_by(self, line: Ints) -> Ints:
+    def _ahead_of(self, line: Ints, standing_by: Ints) -> Ints:
         """End each run's line where it would be the turn of a job that is still standing by."""
-        standing_by = self._standing_by[line]
-        standing_by = standing_by[standing_by != _NO_JOB]
         if not standing_by.size:
             return line
         run_of_job = self._batch.run_of_job

@@ -12,7 +12,7 @@ from joulie_repro.sim.ragged import Values
 from joulie_repro.sim.resources import CORES
 
 
-def packing_preferences(cluster: Cluster, run: Ints, percent_free: Floats) -> list[Values]:
+def packing_preferences(cluster: Cluster, run: Ints, percent_free: Values) -> list[Values]:
     """Prefer a node that is awake, then one that is waking; then a busy one; then the fullest.
 
     In a run that does not sleep, every node is awake, and the emptiest is preferred as usual.
