@@ -106,7 +106,7 @@ def _saving(row: "pd.Series[Any]") -> str:
 
 def _cost(result: WhatIf, row: "pd.Series[Any]") -> str:
     change, high = (number(row[k], signed=True) for k in ("slowdown_change_pct", "slowdown_high"))
-    margin = "" if high == change else f", or {high}% on a cautious reading"
+    margin = "" if high == change else f". The limit applies to a cautious estimate, {high}%"
     text = (
         f"The mean bounded slowdown changes by {change}%{margin}. "
         f"The limit is {result.slowdown_limit_pct:g}%."
