@@ -42,10 +42,11 @@ def _why_idle(key: str, scenario: Scenario, plan: Plan, jobs: "pd.DataFrame | No
     table, _, rest = key.partition(".")
     hardware = rest.rpartition(".")[0]
     in_use = {group.cpu if table == "cpus" else group.gpu for group in scenario.nodes}
+    is_stated = table == "assume" and jobs is not None and not _needs(jobs, rest)
     reasons = [
         ("assume.*", jobs is None, "without a job file"),
         ("workload.*", jobs is not None, "with a job file"),
-        ("assume.*", jobs is not None and not _needs(jobs, rest), "when no job lacks that figure"),
+        ("assume.*", is_stated, "when no job lacks that figure"),
         ("*as_run*", not is_as_run, "unless the model is as-run"),
         ("sleep.*", not any(baseline.sleeps for baseline in plan.baselines), "without baseline D"),
         ("policy.*_eco_cap", lacks("B", "C", "E"), "without baseline B, C or E"),
