@@ -139,7 +139,7 @@ def job_table(
     (seed,) = parse_seeds([seed])
     if isinstance(source, JobLog):
         return complete(source.table, load_assumptions(settings), seed)
-    columns = generate(load_scenario(source, settings).generated_workload, seed)
+    columns, _ = generate(load_scenario(source, settings).generated_workload, [seed])
     return pd.DataFrame(columns | {"kind": np.take(KINDS, columns["kind"])})[list(COLUMNS)]
 
 

@@ -5,10 +5,10 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from joulie_repro.arrays import Columns, Ints
+from joulie_repro.arrays import Ints
 from joulie_repro.errors import InputError
-from joulie_repro.experiment.admission import least_span_s, refuse
 from joulie_repro.experiment.case import Case, performance_rank
+from joulie_repro.experiment.job_tables import JobTables
 from joulie_repro.experiment.pools import Criterion
 from joulie_repro.hardware import NodeGroup
 from joulie_repro.limits import MAX_PASSES
@@ -22,7 +22,7 @@ from joulie_repro.sim.as_run.physics import AsRunPhysics
 from joulie_repro.sim.batch import Jobs, Nodes
 from joulie_repro.sim.clock import run_exact_clock
 from joulie_repro.sim.engine import Engine
-from joulie_repro.sim.resources import CORES, UNLIMITED, Resources
+from joulie_repro.sim.resources import UNLIMITED, Resources
 
 _OTHER_MODEL = "use the model measured (--model measured)"
 
@@ -82,24 +82,21 @@ class AsRunCase(Case):
         pinning = Criterion(self._pinned_vendors, lambda group, name: self._vendor(group) == name)
         return super().criteria() + ([pinning] if self.scenario.as_run.pinned_vendors else [])
 
-    def finish_jobs(self, table: Columns, jobs: Jobs) -> Jobs:
+    def finish_jobs(self, tables: JobTables, jobs: Jobs, least_span_s: float) -> Jobs:
         keys = self.scenario.as_run
         if (wide := ragged.positions(jobs.width > 1)).size:
-            refuse(table, wide, f"spans nodes, which the as-run model cannot do; {_OTHER_MODEL}")
+            tables.refuse(wide, f"spans nodes, which the as-run model cannot do; {_OTHER_MODEL}")
         is_limited = keys.tick_s and keys.api_calls_per_s
-        if is_limited and least_span_s(jobs, self.scenario) > MAX_PASSES * (keys.tick_s or 0):
+        if is_limited and least_span_s > MAX_PASSES * (keys.tick_s or 0):
             raise InputError(
                 f"the rate-limited loop would pass the limit of {MAX_PASSES:,} passes; "
                 "raise as_run.tick_s, or set as_run.api_calls_per_s=none"
             )
-        queue_position = np.empty(jobs.width.size, dtype=int)
-        queue_position[np.lexsort((jobs.submit_s, jobs.demand[CORES]))] = np.arange(jobs.width.size)
         return AsRunJobs(
             **vars(jobs),
-            memory_intensity=table["memory_intensity"],
-            io_intensity=table["io_intensity"],
-            feed_intensity=table["feed_intensity"],
-            queue_position=queue_position,
+            memory_intensity=tables.columns["memory_intensity"],
+            io_intensity=tables.columns["io_intensity"],
+            feed_intensity=tables.columns["feed_intensity"],
         )
 
     @property
@@ -116,16 +113,18 @@ class AsRunCase(Case):
         order = np.lexsort((name, -gpu_w))
         return replace(nodes, family=family, rank=performance_rank(family, order))
 
-    def _pinned_vendors(self, table: Columns) -> list[str]:
+    def _pinned_vendors(self, tables: JobTables) -> list[str]:
         """GPU jobs take a vendor in turn from the GPU nodes: each product's first, then others."""
         groups = sorted((g for g in self.scenario.nodes if g.gpu), key=lambda group: group.name)
         first_of = {self._product(group): group for group in reversed(groups)}
         firsts = [first_of[product] for product in sorted(first_of)]
         others = [group for group in groups for _ in range(group.count - (group in firsts))]
         turns = [self._vendor(group) for group in firsts + others] or [""]
-        has_gpus = table["gpus"] > 0
-        turn = (has_gpus.cumsum() - 1) % len(turns)
-        return [turns[t] if pinned else "" for t, pinned in zip(turn, has_gpus, strict=True)]
+        with_gpus = ragged.positions(tables.columns["gpus"] > 0)
+        turn = ragged.rank(tables.table_of_row[with_gpus]) % len(turns)
+        vendors = np.full(tables.table_of_row.size, "", dtype=object)
+        vendors[with_gpus] = np.array(turns, dtype=object)[turn]
+        return list(vendors)
 
     def _product(self, group: NodeGroup) -> str:
         return self.gpu_of(group).product or group.gpu or ""

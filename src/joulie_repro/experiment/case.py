@@ -7,8 +7,9 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Columns, Ints
+from joulie_repro.arrays import Bools, Ints
 from joulie_repro.experiment.baselines import Baseline
+from joulie_repro.experiment.job_tables import JobTables
 from joulie_repro.experiment.pools import Criterion, slurm_criteria
 from joulie_repro.hardware import Gpu, NodeGroup
 from joulie_repro.scenario import Scenario
@@ -125,7 +126,7 @@ class Case:
         """What decides on which node groups a job may run."""
         return slurm_criteria(self.scenario.nodes)
 
-    def finish_jobs(self, table: Columns, jobs: Jobs) -> Jobs:
+    def finish_jobs(self, tables: JobTables, jobs: Jobs, least_span_s: float) -> Jobs:
         """Add what only this model needs to know of the jobs, and refuse what it cannot run."""
         return jobs
 

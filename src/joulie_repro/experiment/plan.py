@@ -13,7 +13,8 @@ from joulie_repro.errors import InputError
 from joulie_repro.experiment.as_run import AsRunCase
 from joulie_repro.experiment.baselines import NO_CAPS, Baseline, parse_baselines
 from joulie_repro.experiment.case import Case
-from joulie_repro.experiment.task import JobSource, Run, Task
+from joulie_repro.experiment.job_tables import JobSource
+from joulie_repro.experiment.task import Run, Task
 from joulie_repro.limits import MAX_DETAIL_BYTES, MAX_RUNS, MAX_SWEEP
 from joulie_repro.scenario import Scenario
 from joulie_repro.settings import load_scenario
@@ -99,6 +100,7 @@ class Plan:
         tasks = []
         workers_each = math.ceil(workers / len(by_shape))
         for numbers in by_shape.values():
+            # By seed, so that the runs which have the same jobs share a batch.
             runs = list(map(Run._make, product(self.seeds, numbers, range(self.repeats))))
             fit = min(
                 _MOST_RUNS_PER_BATCH, 1 + BATCH_BYTES // self._run_bytes(cases[numbers[0]].scenario)

@@ -9,13 +9,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Columns, Ints
+from joulie_repro.arrays import Bools, Ints
+from joulie_repro.experiment.job_tables import JobTables
 from joulie_repro.hardware import NodeGroup
 
 
 class Criterion(NamedTuple):
-    # What each job of a table asks for. One that asks for nothing has no text there.
-    wishes: Callable[[Columns], Sequence[Any]]
+    # What each job asks for. One that asks for nothing has no text there.
+    wishes: Callable[[JobTables], Sequence[Any]]
     accepts: Callable[[NodeGroup, str], bool]
 
 
@@ -28,10 +29,10 @@ class Pools:
         self._number_of: dict[tuple[bool, ...], int] = {}  # by whether each node group is
         self._number(criteria=[], wishes=())
 
-    def of_jobs(self, table: Columns) -> Ints:
-        wishes = {c: asked for c in self._criteria if len(asked := c.wishes(table))}
+    def of_jobs(self, tables: JobTables) -> Ints:
+        wishes = {c: asked for c in self._criteria if len(asked := c.wishes(tables))}
         if not wishes:
-            return np.zeros(table["job"].size, dtype=int)
+            return np.zeros(tables.table_of_row.size, dtype=int)
         texts = ([w if isinstance(w, str) else "" for w in asked] for asked in wishes.values())
         by_job = list(zip(*texts, strict=True))
         pool_of = {job: self._number(list(wishes), job) for job in dict.fromkeys(by_job)}
@@ -69,5 +70,5 @@ def _in_partition(group: NodeGroup, wanted: str) -> bool:
     return not group.partitions or any(name in group.partitions for name in wanted.split(","))
 
 
-def _column(name: str, table: Columns) -> Sequence[Any]:
-    return table[name].tolist() if name in table else []
+def _column(name: str, tables: JobTables) -> Sequence[Any]:
+    return tables.columns[name].tolist() if name in tables.columns else []

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from joulie_repro.arrays import Floats, Ints
+from joulie_repro.experiment.job_tables import JobTables
 from joulie_repro.experiment.pools import Pools, slurm_criteria
 from joulie_repro.hardware import NodeGroup
 from joulie_repro.scenario import Scenario
@@ -58,7 +59,8 @@ def _likeliest_groups(jobs: pd.DataFrame, scenario: Scenario) -> Ints:
     """A log does not say where a job ran. We take the group that it may use and fills best."""
     groups = scenario.nodes
     pools = Pools(groups, slurm_criteria(groups))
-    pool = pools.of_jobs({str(name): column.to_numpy() for name, column in jobs.items()})
+    columns = {str(name): column.to_numpy() for name, column in jobs.items()}
+    pool = pools.of_jobs(JobTables(columns, np.array([len(jobs)])))
     first_nodes = np.cumsum([0] + [group.count for group in groups[:-1]])
     may_use = np.array(pools.nodes)[:, first_nodes][pool]
     # `argmax` takes the first of equals, so put the larger groups first.

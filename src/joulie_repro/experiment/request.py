@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from joulie_repro.errors import InputError
 from joulie_repro.experiment.baselines import Policies, parse_baselines
+from joulie_repro.experiment.job_tables import GeneratedJobs, JobSource
 from joulie_repro.experiment.own_model import checked
 from joulie_repro.experiment.plan import Plan, Sweep, Variant, sweep_variants
-from joulie_repro.experiment.task import GeneratedJobs, JobSource
 from joulie_repro.scenario import DEFAULT_MODEL, Scenario
 from joulie_repro.settings import (
     ScenarioSource,

@@ -1,36 +1,19 @@
 """One batch of runs, from its seeds to its tables. This is what a worker process is sent."""
 
-from collections.abc import Iterator
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import cache
-from itertools import groupby
-from typing import NamedTuple, Protocol
+from typing import NamedTuple
 
 import numpy as np
 
-from joulie_repro.arrays import Columns, Floats
+from joulie_repro.arrays import Columns, Floats, Ints
 from joulie_repro.experiment import tables
 from joulie_repro.experiment.admission import Admission
 from joulie_repro.experiment.case import Case
-from joulie_repro.scenario import Scenario
-from joulie_repro.sim.batch import Batch, Jobs, Nodes, Runs, Site
-from joulie_repro.workload.generator import generate
-
-
-class JobSource(Protocol):
-    def table(self, scenario: Scenario, seed: int) -> Columns:
-        """The whole job table of a seed, with each `kind` as its position in `kinds.KINDS`."""
-
-    def size(self, scenario: Scenario) -> tuple[int, int]:
-        """About how many jobs a run has, and how many allocations."""
-
-
-class GeneratedJobs:
-    def table(self, scenario: Scenario, seed: int) -> Columns:
-        return generate(scenario.generated_workload, seed)
-
-    def size(self, scenario: Scenario) -> tuple[int, int]:
-        return scenario.workload.jobs, scenario.workload.jobs
+from joulie_repro.experiment.job_tables import JobSource, JobTables
+from joulie_repro.sim import ragged
+from joulie_repro.sim.batch import Batch, Nodes, Runs, Site
 
 
 class Run(NamedTuple):
@@ -42,7 +25,7 @@ class Run(NamedTuple):
 @dataclass(frozen=True)
 class Task:
     cases: dict[int, Case]
-    runs: list[Run]  # by seed, so that each seed's jobs are made once
+    runs: list[Run]
     source: JobSource
     in_detail: bool
 
@@ -63,8 +46,8 @@ class Task:
         numbers = np.array([policies.index(case.baseline.policy) for case in cases])
         runs = replace(Runs.join([case.run for case in cases]), policy=numbers)[case_of_run]
 
-        scenario, admission = cases[0].scenario, Admission(cases[0])
-        jobs = list(self._jobs(admission))
+        job_tables, table_of_run = self._job_tables()
+        scenario, admission = cases[0].scenario, Admission(cases[0], job_tables)
         site = Site(
             group_names=[group.name for group in scenario.nodes],
             pools=np.array(admission.pools.nodes),
@@ -72,39 +55,45 @@ class Task:
             interference=scenario.sharing.interference,
             time_scale=scenario.time_scale,
         )
-        nodes = Nodes.join([self.cases[run.case].nodes for run in self.runs])
-        return Batch(jobs, nodes, runs, policies, site)
+        job_count = job_tables.job_count[table_of_run]
+        rows = job_tables.rows_of(table_of_run)
+        jobs = replace(admission.jobs[rows], tie_break=self._tie_breaks(job_count))
+        first_job = ragged.starts(job_count)
+        for index, case in enumerate(cases):
+            its_runs = ragged.positions(case_of_run == index)
+            its_jobs = ragged.ranges(first_job[its_runs], job_count[its_runs])
+            jobs.demoted[its_jobs] = admission.demoted(case, rows[its_jobs])
+        if not job_tables.are_in_arrival_order:
+            run_of_job = np.arange(job_count.size).repeat(job_count)
+            jobs = jobs[np.lexsort((jobs.submit_s, run_of_job))]
 
-    def _jobs(self, admission: Admission) -> Iterator[Jobs]:
-        keys = {number: _jobs_key(case.scenario) for number, case in self.cases.items()}
-        for seed, runs in groupby(self.runs, key=lambda run: run.seed):
-            on_cluster: dict[str, tuple[Columns, Jobs]] = {}
-            tie_breaks = cache(_tie_breaks)  # the seed's cases share them
-            for number, repeats in groupby(runs, key=lambda run: run.case):
-                case, key = self.cases[number], keys[number]
-                if key not in on_cluster:
-                    table = self.source.table(case.scenario, seed)
-                    on_cluster[key] = table, admission.to_cluster(table)
-                jobs = admission.to_baseline(case, *on_cluster[key])
-                for run in repeats:
-                    tie_break = tie_breaks(seed, run.repeat, jobs.width.size)
-                    yield _in_arrival_order(replace(jobs, tie_break=tie_break))
+        nodes = Nodes.join([case.nodes for case in cases])
+        per_run = np.full(case_of_run.size, scenario.node_count)
+        nodes = nodes[ragged.ranges(case_of_run * scenario.node_count, per_run)]
+        return Batch(jobs, job_count, nodes, runs, policies, site)
 
+    def _job_tables(self) -> tuple[JobTables, Ints]:
+        """The distinct job tables, and which of them each run has."""
+        key_of_case = {
+            number: case.scenario.model_dump_json(include=self.source.depends_on)
+            for number, case in self.cases.items()
+        }
+        scenario_of = {key: self.cases[number].scenario for number, key in key_of_case.items()}
+        seeds_of: dict[str, dict[int, None]] = defaultdict(dict)
+        for run in self.runs:
+            seeds_of[key_of_case[run.case]][run.seed] = None
+        distinct = [(key, seed) for key, seeds in seeds_of.items() for seed in seeds]
+        number_of = {table: number for number, table in enumerate(distinct)}
+        wanted = [(scenario_of[key], list(seeds)) for key, seeds in seeds_of.items()]
+        table_of_run = np.array([number_of[key_of_case[run.case], run.seed] for run in self.runs])
+        return self.source.tables(wanted), table_of_run
 
-def _tie_breaks(seed: int, repeat: int, rows: int) -> Floats:
-    """One uniform number for each row of the job table."""
-    return np.random.default_rng([seed, repeat]).random(rows)
+    def _tie_breaks(self, job_count: Ints) -> Floats:
+        """For each run in turn, one uniform number for each row of its job table."""
 
+        @cache  # a seed's cases share them
+        def draw(seed: int, repeat: int, rows: int) -> Floats:
+            return np.random.default_rng([seed, repeat]).random(rows)
 
-def _jobs_key(scenario: Scenario) -> str:
-    """Equal for the scenarios of a batch that give a seed the same jobs.
-
-    The hardware counts too, since its watts turn a job's recorded energy into a load.
-    """
-    return scenario.model_dump_json(include={"workload", "assume", "cpus", "gpus"})
-
-
-def _in_arrival_order(jobs: Jobs) -> Jobs:
-    if (jobs.submit_s[1:] >= jobs.submit_s[:-1]).all():
-        return jobs
-    return jobs[jobs.submit_s.argsort(kind="stable")]
+        by_run = zip(self.runs, job_count.tolist(), strict=True)
+        return np.concatenate([draw(run.seed, run.repeat, rows) for run, rows in by_run])

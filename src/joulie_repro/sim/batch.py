@@ -111,20 +111,26 @@ class Batch:
     """
 
     def __init__(
-        self, jobs: Sequence[Jobs], nodes: Nodes, runs: Runs, policies: Sequence[Policy], site: Site
+        self,
+        jobs: Jobs,
+        job_count: Ints,
+        nodes: Nodes,
+        runs: Runs,
+        policies: Sequence[Policy],
+        site: Site,
     ) -> None:
-        self.jobs = Jobs.join(jobs)
+        self.jobs = jobs
+        self.job_count = job_count  # of each run
         self.nodes = nodes
         self.runs = runs
         self.policies = policies
         self.site = site
-        self.run_count = len(jobs)
-        self.nodes_per_run = nodes.rank.size // len(jobs)
+        self.run_count = job_count.size
+        self.nodes_per_run = nodes.rank.size // job_count.size
 
         # Single precision is quicker, and gives exact percentages on up to 100,000 cores a node.
         self.cores_of_one_run = nodes.cores[: self.nodes_per_run].astype(np.float32)
 
-        self.job_count = np.array([run.submit_s.size for run in jobs])
         self.first_job = ragged.starts(self.job_count)
         self.run_of_job = np.arange(self.run_count).repeat(self.job_count)
         self.avoids_eco = self.jobs.performance & ~self.jobs.demoted

@@ -157,6 +157,28 @@ def order_by(group: Ints, time_s: Floats) -> Ints:
     return np.asarray(by_time[_narrowed(group)[by_time].argsort(kind="stable")])
 
 
+def order_by_keys(*keys: Values) -> Ints:
+    """The order that sorts by the first key, then by the next. Ties keep their order.
+
+    The keys are whole numbers, and none is negative.
+
+    >>> order_by_keys(np.array([1, 0, 1, 1]), np.array([7, 9, 2, 2]))
+    array([1, 2, 3, 0])
+    """
+    return np.lexsort([_narrowed(key) for key in reversed(keys)])
+
+
+def inverse(order: Ints) -> Ints:
+    """Each element's position in an order.
+
+    >>> inverse(np.array([2, 0, 1]))
+    array([1, 2, 0])
+    """
+    position = np.empty_like(order)
+    position[order] = np.arange(order.size)
+    return position
+
+
 def earlier_alike(keys: Sequence[Values], distance: int) -> Ints:
     """For each element, the one with the same keys that is `distance` such elements before it.
 
@@ -165,8 +187,7 @@ def earlier_alike(keys: Sequence[Values], distance: int) -> Ints:
     >>> earlier_alike([np.array([4, 8, 4, 4]), np.array([0, 0, 1, 0])], distance=1)
     array([-1, -1, -1,  0])
     """
-    keys = [_narrowed(key) for key in keys]
-    order = np.lexsort(keys)
+    order = order_by_keys(*keys)
     earlier, later = order[:-distance], order[distance:]
     is_alike = np.all([key[earlier] == key[later] for key in keys], axis=0)
     alike = np.full(order.size, -1)

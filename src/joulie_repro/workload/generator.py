@@ -1,17 +1,21 @@
 """Joulie's synthetic workload, draw for draw, so that seed n gives the reports' jobs of seed n.
 
 Where a job's draws start depends on every job before it. To stay in array form, we draw the job
-that would start at each position of the stream, then walk from one real job to the next.
+that would start at each position of the stream. `arrivals.py` then walks from each real job to the
+next.
 """
 
-from dataclasses import dataclass
+from collections import defaultdict, deque
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate, pairwise
 
 import numpy as np
 
 from joulie_repro.arrays import Bools, Columns, Floats, Ints
 from joulie_repro.scenario import Workload
+from joulie_repro.workload.arrivals import OUTPUTS_AT_ONCE, Steps, Walk
 from joulie_repro.workload.draws import Draw, Draws
-from joulie_repro.workload.stream import Stream
 
 # The first four are the kinds of `kinds.KINDS`. The rest are drawn and then discarded.
 PREPROCESS, ANALYTICS, DEBUG, TRAINING, DISTRIBUTED, PARAMETER_SERVER, TUNING = range(7)
@@ -35,30 +39,41 @@ _DURATION_S = np.array(
 _CORES = np.array([(4, 0.35, 1, 16), (8, 0.4, 2, 32), (2, 0.35, 1, 16), (4, 0.35, 1, 16)])
 _MEMORY_GIB = np.array([(6, 0.45, 1, 64), (10, 0.5, 2, 128), (4, 0.35, 2, 32), (10, 0.35, 2, 32)])
 
-_RATE_BY_HOUR = [0.70] * 8 + [0.95] + [1.20] * 3 + [0.85] + [1.15] * 5 + [0.85, 0.95, 1, 1, 1, 0.95]
-_BURST_HOURS = (10, 11, 14, 15, 16)
-_JOBS_PER_STRETCH = 1000  # keeps the tables of draws in the processor's cache
-_OUTPUTS_PER_JOB = 12  # an estimate: a stretch that falls short is followed by another
+
+def generate(workload: Workload, seeds: Sequence[int]) -> tuple[Columns, Ints]:
+    """The seeds' job tables, one after another, and how many jobs each has.
+
+    Each `kind` is given as its position in `kinds.KINDS`.
+    """
+    drawn: Columns = defaultdict(partial(np.empty, len(seeds) * workload.jobs))
+    walks = deque(
+        Walk(workload, seed, first_row=position * workload.jobs)
+        for position, seed in enumerate(seeds)
+    )
+    while walks:
+        # The stretches of a few seeds are laid end to end, and share one set of tables.
+        count = min(len(walks), OUTPUTS_AT_ONCE // walks[0].stretch_size)
+        together = [walks.popleft() for _ in range(count)]
+        _draw_stretches(together, workload, drawn)
+        walks.extend(walk for walk in together if walk.rows)
+    return _job_tables(drawn, workload)
 
 
-def generate(workload: Workload, seed: int) -> Columns:
-    """The job table's columns, with each `kind` as its position in `kinds.KINDS`."""
-    stream = Stream(seed)
-    arrivals = _Arrivals(workload)
-    stretches = []
-    missing = workload.jobs
-    while True:
-        draws = Draws(stream.peek(200 + _OUTPUTS_PER_JOB * min(missing, _JOBS_PER_STRETCH)))
-        candidates, end = _locate_draws(draws, workload)
-        start, submit_s = arrivals.walk(draws, end, missing)
-        stretch = {name: draw.value[at[start]] for name, (draw, at) in candidates.items()}
-        stretches.append(stretch | {"submit_s": submit_s})
-        missing -= start.size
-        if not missing:
-            break
-        stream.skip(end[start[-1]])
-    drawn = {name: np.concatenate([part[name] for part in stretches]) for name in stretches[0]}
-    return _job_table(drawn, workload)
+def _draw_stretches(walks: list[Walk], workload: Workload, drawn: Columns) -> None:
+    """Take each walk over the next stretch of its stream, and fill in the rows of its jobs."""
+    stretches = [walk.stream.peek(walk.stretch_size) for walk in walks]
+    draws = Draws(np.concatenate(stretches))
+    candidates, job_end = _locate_draws(draws, workload)
+    gap, gap_end = draws.exponential
+    steps = Steps(gap * workload.mean_interarrival_s, job_end.take(gap_end))
+
+    edges = pairwise(accumulate((stretch.size for stretch in stretches), initial=0))
+    found = [walk.cross(draws, steps, *edge) for walk, edge in zip(walks, edges, strict=True)]
+    rows, arrival_at, submit_s = map(np.concatenate, zip(*found, strict=True))
+    drawn["submit_s"][rows] = submit_s
+    start = gap_end[arrival_at]
+    for name, (draw, at) in candidates.items():
+        drawn[name][rows] = draw.value.take(at.take(start))
 
 
 def _locate_draws(draws: Draws, workload: Workload) -> tuple[dict[str, tuple[Draw, Ints]], Ints]:
@@ -103,72 +118,19 @@ def _skip_to_last_trial(draws: Draws, at: Ints, is_large: Bools) -> Ints:
     return at
 
 
-@dataclass(frozen=True)
-class _Hour:
-    day: int = -1
-    burst_hour: int | None = None
-    rate: float = 1.0
-    end_s: float = 0.0
-
-
-@dataclass
-class _Arrivals:
-    """A Poisson process whose rate follows the hour of the day."""
-
-    workload: Workload
-    time_s: float = 0.0
-    hour: _Hour = _Hour()
-
-    def walk(self, draws: Draws, job_end: Ints, most: int) -> tuple[Ints, Floats]:
-        """Where each real job of this stretch starts, after its arrival's draws, and its time."""
-        # One job at a time, on plain numbers: a memoryview hands them out faster than an array.
-        gap, gap_end, end = (table.data for table in (*draws.exponential, job_end))
-        exhausted, mean_gap_s = draws.exhausted, self.workload.mean_interarrival_s
-        starts, times = [], []
-        at, time_s, hour = 0, self.time_s, self.hour
-        for _ in range(most):
-            if time_s >= hour.end_s:
-                hour, at = self._enter_hour(time_s, draws, at)
-            start = gap_end[at]
-            if end[start] == exhausted:
-                break
-            time_s += gap[at] * mean_gap_s / hour.rate
-            at, self.hour = end[start], hour
-            starts.append(start)
-            times.append(time_s)
-        self.time_s = time_s
-        return np.array(starts), np.array(times)
-
-    def _enter_hour(self, time_s: float, draws: Draws, at: int) -> tuple[_Hour, int]:
-        hours = int(time_s // 3600)
-        day, hour = divmod(hours, 24)
-        burst_hour = self.hour.burst_hour
-        if day != self.hour.day:
-            burst_hour, at = self._draw_burst_hour(draws, at)
-        rate = 2 * _RATE_BY_HOUR[hour] + 0.5 if hour == burst_hour else _RATE_BY_HOUR[hour]
-        return _Hour(day, burst_hour, rate, end_s=3600.0 * (hours + 1)), at
-
-    def _draw_burst_hour(self, draws: Draws, at: int) -> tuple[int | None, int]:
-        has_burst = draws.uniform.value[at] < self.workload.burst_day_probability
-        at = draws.uniform.end.item(at)
-        if not has_burst:
-            return None, at
-        choice, end = draws.below(np.array([len(_BURST_HOURS)]), np.array([at]))
-        return _BURST_HOURS[choice.item()], end.item()
-
-
-def _job_table(drawn: Columns, workload: Workload) -> Columns:
+def _job_tables(drawn: Columns, workload: Workload) -> tuple[Columns, Ints]:
     """Turn raw draws into jobs, and discard the kinds that the reports discarded."""
     drawn["is_gpu"] = drawn["gpu"] < (workload.gpu_ratio or 0)
     cpu_kind = np.where(drawn["kind"] < 0.75, PREPROCESS, ANALYTICS)
     gpu_kind = DEBUG + np.searchsorted(_GPU_KIND_EDGES, drawn["kind"], side="right")
     kind = np.where(drawn["is_gpu"], gpu_kind, cpu_kind)
-    kept = np.flatnonzero(kind <= TRAINING)
+    is_kept = kind <= TRAINING
+    kept = np.flatnonzero(is_kept)
     kind = kind[kept]
     drawn = {name: values[kept] for name, values in drawn.items()}
     is_gpu = drawn["is_gpu"]
 
-    jobs: Columns = {"job": kept + 1, "submit_s": drawn["submit_s"], "kind": kind}
+    jobs: Columns = {"job": kept % workload.jobs + 1, "submit_s": drawn["submit_s"], "kind": kind}
     favoured = (workload.generator == "v0.1.0") & ((kind == ANALYTICS) | (kind == TRAINING))
     performance_ratio = workload.performance_ratio * np.where(favoured, 3.5, 1)
     jobs["performance"] = drawn["performance"] < performance_ratio
@@ -195,7 +157,7 @@ def _job_table(drawn: Columns, workload: Workload) -> Columns:
         jobs["cpu_util"] = np.full(kind.size, float(workload.cpu_util))
     if workload.gpu_util is not None:
         jobs["gpu_util"] = is_gpu * float(workload.gpu_util)
-    return jobs
+    return jobs, is_kept.reshape(-1, workload.jobs).sum(axis=1)
 
 
 def _log_normal(normal: Floats, parameters: Floats, kind: Ints) -> Floats:

@@ -6,12 +6,14 @@ from typing import cast
 import numpy as np
 
 from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.sim import ragged
 from joulie_repro.sim.as_run import laws
-from joulie_repro.sim.as_run.inputs import Artefacts, AsRunJobs, AsRunNodes
+from joulie_repro.sim.as_run.inputs import Artefacts, AsRunNodes
 from joulie_repro.sim.cluster import Cluster, Profiles
 from joulie_repro.sim.controller import Controller
 from joulie_repro.sim.policies import Policy, State, queue_aware, static_partition
 from joulie_repro.sim.queue import SkipQueue
+from joulie_repro.sim.resources import CORES
 
 _ECO_CPU_CAP_W, _PERFORMANCE_CPU_CAP_W = 140.0, 500.0
 
@@ -19,8 +21,8 @@ _ECO_CPU_CAP_W, _PERFORMANCE_CPU_CAP_W = 140.0, 500.0
 def fewest_cores_first(cluster: Cluster) -> SkipQueue:
     """In a long queue, Kubernetes' retries starve large pods."""
     batch = cluster.batch
-    position_in_run = cast(AsRunJobs, batch.jobs).queue_position
-    return SkipQueue(cluster, position=batch.first_job[batch.run_of_job] + position_in_run)
+    order = ragged.order_by_keys(batch.run_of_job, batch.jobs.demand[CORES])
+    return SkipQueue(cluster, position=ragged.inverse(order))
 
 
 class AsRunController(Controller):

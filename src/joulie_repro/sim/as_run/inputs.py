@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from joulie_repro.arrays import Bools, Floats, Ints
+from joulie_repro.arrays import Bools, Floats
 from joulie_repro.sim.batch import Jobs, Nodes
 
 
@@ -24,7 +24,6 @@ class AsRunJobs(Jobs):
     memory_intensity: Floats
     io_intensity: Floats
     feed_intensity: Floats
-    queue_position: Ints  # among the jobs of its run, when those with the fewest cores go first
 
 
 @dataclass(frozen=True)
