@@ -5,6 +5,7 @@ if it starts at position p, it gives `value[p]`, and the next draw starts at `en
 """
 
 import math
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
@@ -116,8 +117,8 @@ class Draws:
 
 
 def _log(uniform: Floats) -> Floats:
-    # The dead end holds a zero, whose logarithm is never used.
-    return np.log(np.maximum(uniform, np.finfo(float).tiny))
+    # The dead end holds a zero, whose logarithm is never used. Any other value is left as it is.
+    return np.log(uniform + sys.float_info.min)
 
 
 def _draw_again(draw: Draw, rejected: Ints) -> Draw:

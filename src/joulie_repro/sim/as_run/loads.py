@@ -1,6 +1,7 @@
 """A node's load, and its mean intensities, as Joulie's simulator took them."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,8 @@ from joulie_repro.sim.as_run import laws
 from joulie_repro.sim.as_run.inputs import AsRunJobs
 from joulie_repro.sim.log import Log
 from joulie_repro.sim.timeline import Timeline
+
+AddUp = Callable[[Floats], Floats]  # from a load for each part to their sum in each row
 
 
 class Loads(NamedTuple):
@@ -52,33 +55,47 @@ class Parts:
         return self.timeline.total(np.ones(placed.size), placed, seen)
 
     def current_loads(self) -> Loads:
-        return self._loads(self.timeline.total)
+        row, cpu, gpu = self.timeline.row, self._cpu, self._gpu
+        return self._loads(
+            cpu,
+            gpu,
+            add_up_cpu=partial(
+                self.timeline.total, start=row["seen"][cpu], end=row["cpu_end"][cpu]
+            ),
+            add_up_gpu=partial(self.timeline.total, start=row["seen"][gpu], end=row["gpu_end"]),
+        )
 
     def stale_loads(self, empty: Ints) -> Loads:
         """In these rows a node is empty. It keeps the load of the parts that ended last on it."""
-        row_count = self.timeline.node.size
+        row, row_count = self.timeline.row, self.timeline.node.size
         last_freed = np.zeros(row_count, dtype=int)
         for rows in (self.timeline.first_rows, self._freed_row):
             last_freed[rows] = rows
         emptied = np.maximum.accumulate(last_freed)[empty]
+        is_emptying = np.zeros(row_count, dtype=bool)
+        is_emptying[emptied] = True
 
-        def ended_then(load: Floats, start: Ints, end: Ints) -> Floats:
+        def ended_then(end: Ints, load: Floats) -> Floats:
             return np.bincount(end, load, row_count)[emptied].astype(float)
 
-        return self._loads(ended_then)
+        cpu_end, gpu_end = row["cpu_end"][self._cpu], row["gpu_end"]
+        cpu, gpu = ragged.positions(is_emptying[cpu_end]), ragged.positions(is_emptying[gpu_end])
+        return self._loads(
+            self._cpu[cpu],
+            self._gpu[gpu],
+            add_up_cpu=partial(ended_then, cpu_end[cpu]),
+            add_up_gpu=partial(ended_then, gpu_end[gpu]),
+        )
 
-    def _loads(self, add_up: Callable[[Floats, Ints, Ints], Floats]) -> Loads:
-        """Sums and weighted means. `add_up(load, start, end)` decides which parts count."""
-        jobs, row, cpu, gpu = self._jobs, self.timeline.row, self._cpu, self._gpu
-        part_cores, part_gpus = self._held.cores[cpu], self._held.gpus[gpu]
-        cpu_rows = row["seen"][cpu], row["cpu_end"][cpu]
-        gpu_rows = row["seen"][gpu], row["gpu_end"]
+    def _loads(self, cpu: Ints, gpu: Ints, add_up_cpu: AddUp, add_up_gpu: AddUp) -> Loads:
+        """Sums and weighted means over the CPU parts of some jobs, and the GPU parts of some."""
+        jobs, part_cores, part_gpus = self._jobs, self._held.cores[cpu], self._held.gpus[gpu]
 
         def by_cores(value: Floats | float) -> Floats:
-            return add_up(part_cores * value, *cpu_rows)
+            return add_up_cpu(part_cores * value)
 
         def by_gpus(value: Floats | float) -> Floats:
-            return add_up(part_gpus * value, *gpu_rows)
+            return add_up_gpu(part_gpus * value)
 
         cores, gpus = by_cores(1), by_gpus(1)
         mem_sum = by_cores(jobs.memory_intensity[cpu]) + by_gpus(jobs.memory_intensity[gpu])

@@ -40,25 +40,31 @@ class AsRunPhysics:
         return cpu_speed, gpu_speed
 
     def power(self, log: Log) -> Power:
-        """The watts are worked out twice, and the artefacts' part is the difference."""
+        """The artefacts' part is the difference between the watts and the intended watts."""
         artefacts, nodes = self._artefacts, self._nodes
         parts = Parts(self._jobs, log)
         timeline, node = parts.timeline, parts.timeline.node
         loads = parts.current_loads()
         u = loads.busy_cores / nodes.cores[node]
-        intended_f = np.where(nodes.gpus[node] > 0, 1, timeline.cpu_cap)
-        intended_w = laws.cpu_watts(u, intended_f, loads.mem, loads.io)
-        intended_w += self._gpu_watts(timeline, loads)
 
+        # The harness gave a load even to a node on which it saw no job.
         empty = ragged.positions(parts.seen_jobs() == 0)
         u[empty] = np.minimum(1, artefacts.phantom_load_per_pod * parts.unseen_jobs()[empty])
         if artefacts.stale_load:
             for column, stale in zip(loads, parts.stale_loads(empty), strict=True):
                 column[empty] = stale
-        f = timeline.cpu_cap
+
+        f, gpus = timeline.cpu_cap, nodes.gpus[node]
+        intended_f = np.where(gpus > 0, 1, f)
+        cpu_w, intended_cpu_w = laws.cpu_watts(u, np.array([f, intended_f]), loads.mem, loads.io)
+        gpu_idle_w = gpus * nodes.gpu.idle_w[node]
+        gpu_w = gpu_idle_w + self._gpu_work_watts(timeline, loads)
+        intended_w = intended_cpu_w + gpu_w
+        intended_w[empty] = laws.CPU_IDLE_W + gpu_idle_w[empty]
+
         discount = artefacts.idle_discount * np.maximum(0, 1 - u / _DISCOUNTED_BELOW_LOAD)
-        cpu_w = laws.cpu_watts(u, f, loads.mem, loads.io) * (1 - discount * (f < 1))
-        gpu_w = self._gpu_watts(timeline, loads) * nodes.gpus_powered[node]
+        cpu_w *= 1 - discount * (f < 1)
+        gpu_w *= nodes.gpus_powered[node]
         return Power(timeline, cpu_w, gpu_w, artefact_w=cpu_w + gpu_w - intended_w)
 
     def _capped_gpu_speed(self, job: Ints, node: Ints, cap: Floats) -> Floats:
@@ -70,10 +76,10 @@ class AsRunPhysics:
         r = 1 / np.maximum(1, natural_w / nodes.gpu_cap_w(node, cap))
         return laws.gpu_speed(r, w, gpu.gamma[node], nodes.epsilon[node], nodes.mu[node])
 
-    def _gpu_watts(self, timeline: Timeline, loads: Loads) -> Floats:
-        """The demand is spread over as few GPUs as can carry it. The others idle."""
+    def _gpu_work_watts(self, timeline: Timeline, loads: Loads) -> Floats:
+        """The watts above idle. The demand is spread over as few GPUs as can carry it."""
         nodes = self._nodes
-        watts = nodes.gpus[timeline.node] * nodes.gpu.idle_w[timeline.node]
+        watts = np.zeros(timeline.node.size)
         rows = ragged.positions(loads.gpu_demand > 0)
         node, demand = timeline.node[rows], loads.gpu_demand[rows]
 
@@ -81,5 +87,5 @@ class AsRunPhysics:
         idle_w, peak_w = nodes.gpu.idle_w[node], nodes.gpu.peak_w[node]
         natural_w = laws.natural_gpu_watts(demand / n, loads.w[rows], idle_w, peak_w)
         cap_w = nodes.gpu_cap_w(node, timeline.gpu_cap[rows])
-        watts[rows] += n * (np.minimum(cap_w, natural_w) - idle_w)
+        watts[rows] = n * (np.minimum(cap_w, natural_w) - idle_w)
         return watts
