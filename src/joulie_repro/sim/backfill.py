@@ -29,12 +29,13 @@ class BackfillQueue:
         self._gained_room[self._batch.run_of_node(nodes)] = True
 
     def lines(self, arrived: Ints) -> Iterator[Line]:
-        if arrived.size or (self._front.jobs.size and np.count_nonzero(self._gained_room)):
+        if arrived.size:
             self._is_new[arrived] = True
             self._front.add(arrived)
+        if arrived.size or np.count_nonzero(self._gained_room):
             yield from self._oldest_first()
             self._is_new[arrived] = False
-        self._gained_room.fill(False)
+            self._gained_room.fill(False)
 
     def _oldest_first(self) -> Iterator[Line]:
         """Start each run's oldest jobs until its oldest cannot start, and then backfill."""
@@ -51,8 +52,8 @@ class BackfillQueue:
             head = ragged.first_position(run)  # for each job, where its run's oldest is in the line
             can_move = line[worth_trying[head]]  # the lines of the runs whose oldest may start
             if not can_move.size:
-                blocked_oldest = np.unique(line[head][worth_trying])
-                yield from self._backfill(line[worth_trying], blocked_oldest)
+                oldest = line[head[worth_trying]]
+                yield from self._backfill(line[worth_trying], oldest[ragged.is_first(oldest)])
                 return
             yield Line(can_move)
             left = can_move[~cluster.is_placed(can_move)]
@@ -61,14 +62,20 @@ class BackfillQueue:
             self._front.drop_placed(cluster)
 
     def _backfill(self, jobs: Ints, oldest: Ints) -> Iterator[Line]:
+        """Try these jobs in turn, in the room that is not kept for their runs' oldest."""
         cluster = self._cluster
         reservation = Reservation(cluster, oldest)
-        while (jobs := jobs[would_fit(cluster, jobs, reservation.restrict)]).size:
+        while jobs.size:
+            if jobs.size > oldest.size:  # testing many at once is quicker than a turn for each
+                jobs = jobs[would_fit(cluster, jobs, reservation.restrict)]
+                if not jobs.size:
+                    return
             is_next = ragged.is_first(self._batch.run_of_job[jobs])
-            yield Line(jobs[is_next], reservation.restrict)
+            tried, jobs = jobs[is_next], jobs[~is_next]
+            yield Line(tried, reservation.restrict)
             self._front.drop_placed(cluster)
-            reservation.count_in(jobs[is_next])
-            jobs = jobs[~is_next]
+            if jobs.size:
+                reservation.count_in(tried[cluster.is_placed(tried)])
 
     def _within_limits(self, jobs: Ints) -> Ints:
         """A job that its account cannot afford gets no reservation, and blocks nobody."""
@@ -91,9 +98,7 @@ class Front:
         lane = np.ravel_multi_index((batch.run_of_job, batch.jobs.pool, batch.jobs.account), lanes)
         _, self._lane, jobs_in_lane = np.unique(lane, return_inverse=True, return_counts=True)
         self._by_lane = self._lane.argsort(kind="stable")
-        self._next = ragged.starts(
-            jobs_in_lane
-        )  # each lane's next job, as a position in `_by_lane`
+        self._next = ragged.starts(jobs_in_lane)  # each lane's next job, in `_by_lane`
         self._behind = np.zeros_like(jobs_in_lane)  # how many of its jobs wait behind the front
         self._vacancies = np.full_like(jobs_in_lane, size)
 
@@ -111,7 +116,8 @@ class Front:
         count = np.minimum(self._behind, self._vacancies)
         if np.count_nonzero(count):
             entering = self._by_lane[ragged.ranges(self._next, count)]
-            self.jobs = np.sort(np.concatenate([self.jobs, entering]), kind="stable")
+            self.jobs = np.concatenate([self.jobs, entering])
+            self.jobs.sort(kind="stable")
             self._next += count
             self._behind -= count
             self._vacancies -= count

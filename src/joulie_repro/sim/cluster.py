@@ -63,7 +63,7 @@ class Cluster:
         self.awake_from_s = np.zeros(shape)  # infinite while a node is asleep
         self.last_finish_s = np.zeros(shape)
         self._resource_starts = np.arange(0, self.free.size, self.eco.size)[:, None]
-        self._log_nodes(np.arange(self.eco.size))
+        self._log_nodes(np.arange(self.eco.size), np.zeros(self.eco.size))
 
         # By allocation.
         self.node = np.full(batch.job_of_allocation.size, -1)
@@ -114,6 +114,10 @@ class Cluster:
             return np.zeros((runs.size, self.batch.nodes_per_run), dtype=np.int32)
         row = self._row_of[resource]
         return np.asarray(self._capacity[row] - self.free[row].take(runs, axis=0))
+
+    def is_busy(self, runs: Ints) -> Bools:
+        """`[run, node]`: whether any job holds some of each node."""
+        return np.asarray(self.free[CORES].take(runs, axis=0) < self._capacity[CORES])
 
     def count_in(self, room: Amounts, operation: np.ufunc, allocations: Ints) -> None:
         """Add what these allocations hold to an array shaped like `free`, or subtract it."""
@@ -194,13 +198,12 @@ class Cluster:
             self.cpu_cap[runs], self.gpu_cap[runs] = new.cpu_cap, new.gpu_cap
             if self.batch.has_wide_jobs:
                 self.cap_label[runs] = ragged.label_alike(new.cpu_cap, new.gpu_cap)
-            self._log_nodes(changed)
+            self._log_nodes(changed, self.now_s[self.batch.run_of_node(changed)])
         return promoted, changed
 
-    def put_to_sleep(self, nodes: Ints) -> None:
-        if nodes.size:
-            self.awake_from_s.put(nodes, np.inf)
-            self._log_nodes(nodes)
+    def put_to_sleep(self, nodes: Ints, since_s: Floats) -> None:
+        self.awake_from_s.put(nodes, np.inf)
+        self._log_nodes(nodes, since_s)
 
     def wake(self, nodes: Ints) -> None:
         """Start to wake those of the nodes that are asleep."""
@@ -209,7 +212,7 @@ class Cluster:
             asleep = np.unique(asleep)
             run = self.batch.run_of_node(asleep)
             self.awake_from_s.put(asleep, self.now_s[run] + self.batch.runs.wake_s[run])
-            self._log_nodes(asleep)
+            self._log_nodes(asleep, self.now_s[run])
 
     def _count(self, operation: np.ufunc, allocations: Ints) -> None:
         """Take from what is free and from the accounts' limits, or give back to both."""
@@ -221,11 +224,11 @@ class Cluster:
             cost = cores * batch.nodes.cost_per_core[self.node[allocations]]
             operation.at(self.account_left, (batch.run_of_job[job], batch.jobs.account[job]), cost)
 
-    def _log_nodes(self, nodes: Ints) -> None:
+    def _log_nodes(self, nodes: Ints, time_s: Floats) -> None:
         self.journal.note_nodes(
             NodeStates(
                 node=nodes,
-                time_s=self.now_s[self.batch.run_of_node(nodes)],
+                time_s=time_s,
                 capped=self.capped.take(nodes),
                 cpu_cap=self.cpu_cap.take(nodes),
                 gpu_cap=self.gpu_cap.take(nodes),

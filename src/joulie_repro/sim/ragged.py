@@ -44,7 +44,7 @@ def starts(length: Ints) -> Ints:
     >>> starts(np.array([2, 3, 1]))
     array([0, 2, 5])
     """
-    return np.asarray(length.cumsum() - length)
+    return np.asarray(np.add.accumulate(length) - length)
 
 
 def is_first(group: Values) -> Bools:

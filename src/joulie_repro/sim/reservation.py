@@ -43,11 +43,14 @@ class Reservation:
         """
         cluster, batch = self._cluster, self._cluster.batch
         run = batch.run_of_job[jobs]
-        start_s = sleep.ready_s(cluster, run) if batch.has_sleep else cluster.now_s[run, None]
-        in_time = fits & (start_s + batch.jobs.requested_s[jobs, None] <= self._start_s[run, None])
-        need = batch.need.take(jobs, axis=1)[:, :, None]
-        in_leftover = fits & (self._leftover.take(run, axis=1) >= need).all(axis=0)
-        return np.where(has_enough(cluster, jobs, in_time)[:, None], in_time, in_leftover)
+        start_s = sleep.ready_s(cluster, run) if batch.has_sleep else cluster.now_s[run][:, None]
+        end_s = start_s + batch.jobs.requested_s[jobs][:, None]
+        allowed: Bools = fits & (end_s <= self._start_s[run][:, None])
+        if (late := ragged.positions(~has_enough(cluster, jobs, allowed))).size:
+            need = batch.need.take(jobs[late], axis=1)[:, :, None]
+            in_leftover = (self._leftover.take(run[late], axis=1) >= need).all(axis=0)
+            allowed[late] = fits[late] & in_leftover
+        return allowed
 
     def count_in(self, started: Ints) -> None:
         """Subtract the backfilled jobs that outlast the reservation's start from the leftover."""
@@ -70,7 +73,7 @@ def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) ->
     # Sort the allocations that are in the way by their node's cell in `room_s`, then by their end.
     cell = batch.cells(runs, cluster.node[running])
     in_the_way = ragged.positions((allowed & lacks_room).take(cell))
-    order = in_the_way[ragged.order_by(cell[in_the_way], end_s[in_the_way])]
+    order = in_the_way[np.lexsort((end_s[in_the_way], cell[in_the_way]))]
     cell, running, end_s = cell[order], running[order], end_s[order]
 
     # A node has room from the first end by which all that is missing there has been released.

@@ -11,6 +11,7 @@ from joulie_repro.sim.power import Physics
 from joulie_repro.sim.queue import Line, Queue
 from joulie_repro.sim.resources import ROW
 from joulie_repro.sim.sleep import SleepRule
+from joulie_repro.sim.timing import just_before
 
 
 class Scheduler:
@@ -25,12 +26,20 @@ class Scheduler:
         self._controller = controller
         self._queue = queue
         self._sleep_rule = SleepRule(cluster)
-        self._next_sleep_s = np.full(batch.run_count, np.inf)
+        self._sleep_s = np.full(self._sleep_rule.nodes.shape, np.inf)  # when each is to sleep
         self._holds_both_kinds = np.zeros(batch.nodes.rank.size, dtype=bool)
         self._always_watches_finishes = batch.runs.sleeps | (batch.site.interference > 0)
 
     def advance(self, now_s: Floats, progress_s: Floats | None = None) -> None:
+        if self._batch.has_sleep:
+            self.let_nodes_sleep(np.maximum(self.cluster.instant_end_s, just_before(now_s)))
         self.cluster.advance(now_s, progress_s)
+
+    def let_nodes_sleep(self, before_s: Floats) -> None:
+        """Falling asleep decides nothing, so it is noted afterwards, and needs no instant."""
+        rule = self._sleep_rule
+        if (due := ragged.positions(self._sleep_s < before_s[rule.runs][:, None])).size:
+            self.cluster.put_to_sleep(rule.nodes.take(due), self._sleep_s.take(due))
 
     def finish_jobs(self, time_s: Floats) -> Ints:
         """Remove and return the jobs that are done, and offer their room to the queue."""
@@ -64,7 +73,8 @@ class Scheduler:
         if self._batch.site.interference:
             self._update_interference()
         if self._batch.has_sleep:
-            self._sleep_and_wake()
+            spares, self._sleep_s = self._sleep_rule.decide()
+            self.cluster.wake(spares)
 
     def next_decision_s(self) -> Floats:
         """Each run's next instant at which there is anything to decide.
@@ -74,8 +84,6 @@ class Scheduler:
         """
         cluster = self.cluster
         next_s = np.minimum(cluster.arrivals.next_s, self._controller.next_s)
-        if self._batch.has_sleep:
-            np.minimum(next_s, self._next_sleep_s, out=next_s)
         watches = self._always_watches_finishes | (cluster.waiting_count() > 0)
         if np.count_nonzero(watches):
             np.minimum(next_s, cluster.finishes.next_s(), out=next_s, where=watches)
@@ -136,12 +144,3 @@ class Scheduler:
         changed = ragged.positions(both != self._holds_both_kinds)
         self._holds_both_kinds = both
         self._update_speeds(changed)
-
-    def _sleep_and_wake(self) -> None:
-        cluster, rule = self.cluster, self._sleep_rule
-        spares, sleep_s = rule.decide()
-        is_due = sleep_s <= cluster.instant_end_s[rule.runs, None]
-        cluster.wake(spares)
-        cluster.put_to_sleep(rule.nodes[is_due])
-        sleep_s[is_due] = np.inf
-        self._next_sleep_s[rule.runs] = ragged.row_minima(sleep_s)

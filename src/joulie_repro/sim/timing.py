@@ -13,6 +13,11 @@ def just_after(time_s: Floats) -> Floats:
     return time_s * (1 + _RELATIVE_TOLERANCE) + TOLERANCE_S
 
 
+def just_before(time_s: Floats) -> Floats:
+    """The earliest time that counts as the same instant."""
+    return time_s * (1 - _RELATIVE_TOLERANCE) - TOLERANCE_S
+
+
 def multiple_after(time_s: Floats, period_s: Floats | float) -> Floats:
     """The first multiple of the period that is later than this instant."""
     return np.asarray((np.floor(just_after(time_s) / period_s) + 1) * period_s)
@@ -20,5 +25,4 @@ def multiple_after(time_s: Floats, period_s: Floats | float) -> Floats:
 
 def multiple_from(time_s: Floats, period_s: Floats | float) -> Floats:
     """The first multiple of the period that is not earlier than this instant."""
-    just_before_s = time_s * (1 - _RELATIVE_TOLERANCE) - TOLERANCE_S
-    return np.ceil(just_before_s / period_s) * period_s
+    return np.ceil(just_before(time_s) / period_s) * period_s
