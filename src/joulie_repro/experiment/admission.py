@@ -50,10 +50,7 @@ class Admission:
         if partition.all() or not partition.any():
             return np.zeros(rows.size, dtype=bool)
         too_wide = self._unable_to_start(rows[self.jobs.performance[rows]], partition)
-        if "performance_assumed" in self._tables.columns:
-            is_assumed = self._tables.columns["performance_assumed"][too_wide]
-        else:
-            is_assumed = np.zeros(too_wide.size, dtype=bool)
+        is_assumed = self._tables.optional("performance_assumed", False)[too_wide]
         # A user's policy may open more nodes later. If it never does, the engine says so.
         if baseline.is_built_in and not is_assumed.all():
             self._tables.refuse(

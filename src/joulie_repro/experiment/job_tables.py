@@ -23,10 +23,10 @@ class JobTables:
         self.first_row = ragged.starts(job_count)
         self.table_of_row = np.arange(job_count.size).repeat(job_count)
 
-    def optional(self, name: str, default: object) -> Values:
+    def optional(self, name: str, default: float | str) -> Values:
         if name in self.columns:
             return self.columns[name]
-        return np.full(self.table_of_row.size, default)
+        return np.broadcast_to(default, self.table_of_row.shape)
 
     def totals(self, values: Values) -> Floats:
         """Each table's sum of a value that is given for every row."""

@@ -7,11 +7,13 @@ from typing import ClassVar, Self
 import numpy as np
 import pandas as pd
 
+from joulie_repro.arrays import Columns
 from joulie_repro.experiment.job_tables import JobTables
 from joulie_repro.experiment.recorded_energy import with_recorded_draw
+from joulie_repro.experiment.tables import join
 from joulie_repro.kinds import KINDS
 from joulie_repro.scenario import Scenario
-from joulie_repro.workload.assume import complete
+from joulie_repro.workload.assume import complete, performance_class
 from joulie_repro.workload.logs import LogSource, read_jobs
 
 JobsBySeed = Callable[[int], pd.DataFrame]
@@ -31,20 +33,31 @@ class OwnJobs:
         return cls(read_jobs(jobs).table, None)
 
     def tables(self, wanted: Sequence[tuple[Scenario, Sequence[int]]]) -> JobTables:
-        parts = [self._table(scenario, seed) for scenario, seeds in wanted for seed in seeds]
-        table = pd.concat(parts)
-        table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
-        if (
-            "performance_assumed" in table
-        ):  # it is blank for a seed whose jobs all state their class
-            table["performance_assumed"] = table["performance_assumed"].eq(True)
-        columns = {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
-        return JobTables(columns, np.array([len(part) for part in parts]))
+        parts: list[Columns] = []
+        for scenario, seeds in wanted:
+            if self.by_seed is None:
+                parts += _completed(self.sample, scenario, seeds)
+            else:
+                for seed in seeds:
+                    parts += _completed(read_jobs(self.by_seed(seed)).table, scenario, [seed])
+        # A function may give some seeds a column that others lack.
+        names = dict.fromkeys(name for part in parts for name in part)
+        job_count = np.array([part["job"].size for part in parts])
+        blanks = [dict.fromkeys(names, np.full(count, np.nan)) for count in job_count]
+        columns = join([blank | part for blank, part in zip(blanks, parts, strict=True)])
+        return JobTables(columns, job_count)
 
     def size(self, scenario: Scenario) -> tuple[int, int]:
         width = np.ceil(self.sample["cores"] / max(group.cores for group in scenario.nodes))
         return len(self.sample), int(self.sample.get("nodes", width).fillna(width).sum())
 
-    def _table(self, scenario: Scenario, seed: int) -> pd.DataFrame:
-        given = read_jobs(self.by_seed(seed)).table if self.by_seed else self.sample
-        return complete(with_recorded_draw(given, scenario), scenario.assume, seed)
+
+def _completed(given: pd.DataFrame, scenario: Scenario, seeds: Sequence[int]) -> list[Columns]:
+    """The same jobs for each seed, with what they lack assumed."""
+    table = complete(with_recorded_draw(given, scenario), scenario.assume, seeds[0])
+    table["kind"] = pd.Index(KINDS).get_indexer(pd.Index(table["kind"]))
+    table["performance_assumed"] = table.get("performance_assumed", False)
+    columns = {name: table[name].to_numpy(na_value=np.nan) for name in table.columns}
+    return [
+        columns | {"performance": performance_class(given, scenario.assume, seed)} for seed in seeds
+    ]

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from joulie_repro.arrays import Ints
+from joulie_repro.arrays import Bools, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.placement import affordable_per_core, would_fit
 from joulie_repro.sim.queue import Line
 from joulie_repro.sim.reservation import Reservation
-from joulie_repro.sim.resources import CORES
 
 
 class BackfillQueue:
@@ -21,6 +20,7 @@ class BackfillQueue:
         self._cluster = cluster
         self._batch = batch = cluster.batch
         self._front = Front(batch, size=1 + depth)
+        self._demand = batch.jobs.demand[batch.scarce]
         self._gained_room = np.zeros(batch.run_count, dtype=bool)
         # A job is worth trying if it is new, or if its run has gained room since it was tried.
         self._is_new = np.zeros(batch.run_of_job.size, dtype=bool)
@@ -43,39 +43,48 @@ class BackfillQueue:
         blocked = np.full(batch.run_count, -1)  # the job of each run that has just failed to fit
         while (line := self._within_limits(self._front.jobs)).size:
             run = batch.run_of_job[line]
-            free_cores = cluster.free[CORES].sum(axis=1, dtype=np.int64)
             worth_trying = self._is_new[line] | self._gained_room[run]
-            worth_trying &= batch.jobs.demand[CORES][line] <= free_cores[run]
+            worth_trying &= self._is_within_free_totals(line, run)
             worth_trying &= line != blocked[run]
             if not np.count_nonzero(worth_trying):
                 return
-            head = ragged.first_position(run)  # for each job, where its run's oldest is in the line
-            can_move = line[worth_trying[head]]  # the lines of the runs whose oldest may start
-            if not can_move.size:
-                oldest = line[head[worth_trying]]
-                yield from self._backfill(line[worth_trying], oldest[ragged.is_first(oldest)])
+            is_oldest = ragged.is_first(run)
+            moving_runs = run[is_oldest & worth_trying]
+            if not moving_runs.size:
+                oldest = np.full(batch.run_count, -1)
+                oldest[run[is_oldest]] = line[is_oldest]
+                yield from self._backfill(line[worth_trying], oldest)
                 return
-            yield Line(can_move)
-            left = can_move[~cluster.is_placed(can_move)]
+            moves = np.zeros(batch.run_count, dtype=bool)
+            moves[moving_runs] = True
+            moving = line[moves[run]]
+            yield Line(moving)
+            left = moving[~cluster.is_placed(moving)]
             first_left = left[ragged.is_first(batch.run_of_job[left])]
             blocked[batch.run_of_job[first_left]] = first_left
             self._front.drop_placed(cluster)
 
+    def _is_within_free_totals(self, jobs: Ints, run: Ints) -> Bools:
+        """A quick first test, against what is free on all of a run's nodes together."""
+        free = self._cluster.free.sum(axis=2, dtype=np.int64)
+        return np.asarray((self._demand.take(jobs, axis=1) <= free.take(run, axis=1)).all(axis=0))
+
     def _backfill(self, jobs: Ints, oldest: Ints) -> Iterator[Line]:
-        """Try these jobs in turn, in the room that is not kept for their runs' oldest."""
-        cluster = self._cluster
-        reservation = Reservation(cluster, oldest)
+        """Try these jobs in turn, in the room that is not kept for each run's `oldest`."""
+        cluster, run_of_job = self._cluster, self._batch.run_of_job
+        run = run_of_job[jobs]
+        reservation = Reservation(cluster, oldest[run[ragged.is_first(run)]])
         while jobs.size:
-            if jobs.size > oldest.size:  # testing many at once is quicker than a turn for each
+            is_next = ragged.is_first(run_of_job[jobs])
+            if np.count_nonzero(is_next) < jobs.size:  # spare the turns of those that cannot fit
                 jobs = jobs[would_fit(cluster, jobs, reservation.restrict)]
-                if not jobs.size:
-                    return
-            is_next = ragged.is_first(self._batch.run_of_job[jobs])
+                is_next = ragged.is_first(run_of_job[jobs])
             tried, jobs = jobs[is_next], jobs[~is_next]
-            yield Line(tried, reservation.restrict)
-            self._front.drop_placed(cluster)
+            if tried.size:
+                yield Line(tried, reservation.restrict)
             if jobs.size:
                 reservation.count_in(tried[cluster.is_placed(tried)])
+        self._front.drop_placed(cluster)
 
     def _within_limits(self, jobs: Ints) -> Ints:
         """A job that its account cannot afford gets no reservation, and blocks nobody."""

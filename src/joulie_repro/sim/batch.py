@@ -25,7 +25,7 @@ from joulie_repro.sim.resources import (
     UNLIMITED,
     Amounts,
     largest_portion,
-    portion,
+    portions,
 )
 
 
@@ -156,8 +156,9 @@ class Batch:
 
     def cells(self, runs: Ints, nodes: Ints) -> Ints:
         """Where these nodes lie in a table `[run, node]` that has only these runs, in order."""
-        run, node = np.divmod(nodes, self.nodes_per_run)
-        return np.asarray(runs.searchsorted(run) * self.nodes_per_run + node)
+        nodes_left_out = np.zeros(self.run_count, dtype=int)  # before each of these runs
+        nodes_left_out[runs] = (runs - np.arange(runs.size)) * self.nodes_per_run
+        return np.asarray(nodes - nodes_left_out[self.run_of_node(nodes)])
 
     def allocations_of(self, jobs: Ints) -> Ints:
         if not self.has_wide_jobs:
@@ -174,10 +175,7 @@ class Batch:
         """How much of a resource each allocation holds."""
         if not self.has_wide_jobs:
             return np.asarray(self.jobs.demand[resource], dtype=np.int32)
-        job = self.job_of_allocation
-        position = np.arange(job.size) - self.first_allocation[job]
-        total, width = self.jobs.demand[resource].take(job), self.jobs.width[job]
-        return portion(total, resource, width, position).astype(np.int32)
+        return portions(self.jobs.demand[resource], resource, self.jobs.width).astype(np.int32)
 
     def _is_scarce(self, resource: int) -> bool:
         tells_jobs_apart = self.site.interference > 0 and resource == ROW.cpu_job_cores

@@ -62,7 +62,7 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
             return Placement(found, ragged.EMPTY)
         jobs, fits, cores_left = jobs[found], fits[found], cores_left[found]
 
-    run, width = batch.run_of_job[jobs], batch.jobs.width[jobs]
+    run = batch.run_of_job[jobs]
     # Like Kubernetes, prefer the largest whole percentage of cores left free. The cores left are
     # counted in hundredths, which makes this ratio a percentage.
     percent_free = np.divide(cores_left, batch.cores_of_one_run, dtype=np.float32)
@@ -71,16 +71,18 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
         preferences = sleep.packing_preferences(cluster, run, percent_free)
 
     first_node = run * batch.nodes_per_run
-    if not batch.has_wide_jobs or width.max() == 1:
+    if batch.has_wide_jobs:
+        first_node = first_node.repeat(batch.jobs.width[jobs])
+    if first_node.size == jobs.size:
         return Placement(found, first_node + _best(fits, preferences, batch.jobs.tie_break[jobs]))
-    return Placement(found, first_node.repeat(width) + _several(cluster, jobs, fits, preferences))
+    return Placement(found, first_node + _several(cluster, jobs, fits, preferences))
 
 
 def has_enough(cluster: Cluster, jobs: Ints, fits: Bools) -> Bools:
     """Whether each job fits as many nodes as it takes."""
     if not cluster.batch.has_wide_jobs:
         return ragged.in_rows(fits, fits.argmax(axis=1))  # quicker than `any` on short rows
-    return np.asarray(fits.sum(axis=1) >= cluster.batch.jobs.width[jobs])
+    return np.asarray(ragged.row_counts(fits) >= cluster.batch.jobs.width[jobs])
 
 
 def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple[Bools, Values]:
@@ -109,15 +111,17 @@ def _several(cluster: Cluster, jobs: Ints, fits: Bools, preferences: list[Values
     batch = cluster.batch
     width, tie_break = batch.jobs.width[jobs], batch.jobs.tie_break[jobs]
     cap_label = cluster.cap_label.take(batch.run_of_job[jobs], axis=0)
-    if cap_label.any():
+    suitability: Values = fits
+    if np.count_nonzero(cap_label):
         enough_alike = ragged.count_alike(cap_label, fits) >= width[:, None]
         best = _best(fits, [enough_alike, *preferences], tie_break)
-        preferences = [cap_label == ragged.in_rows(cap_label, best)[:, None], *preferences]
+        is_alike = cap_label == ragged.in_rows(cap_label, best)[:, None]
+        suitability = np.add(fits, fits & is_alike, dtype=np.int8)  # 0 does not fit, 1 is unlike
     else:
         best = _best(fits, preferences, tie_break)
 
     # Among equal nodes, the job takes the best one and those that follow it in scenario order.
-    from_best_on = np.arange(batch.nodes_per_run) >= best[:, None]
+    before_best = np.arange(batch.nodes_per_run) < best[:, None]
     # `lexsort` sorts by its last key first, and `~` turns the order of a key around.
-    keys = [~key for key in (from_best_on, *reversed(preferences), fits)]
+    keys = [before_best, *(~key for key in reversed(preferences)), ~suitability]
     return ragged.row_slices(np.lexsort(keys, axis=1), 0, width)

@@ -129,7 +129,8 @@ def running_totals(values: Values, group: Ints) -> Values:
     >>> running_totals(np.array([1, 2, 5, 5]), group=np.array([0, 0, 2, 2])).tolist()
     [1, 3, 5, 10]
     """
-    so_far = values.cumsum(axis=-1, dtype=np.int64)
+    values = values.astype(np.int64)
+    so_far = values.cumsum(axis=-1)
     of_earlier_groups = (so_far - values).take(first_position(group), axis=-1)
     return np.asarray(so_far - of_earlier_groups)
 
@@ -223,12 +224,21 @@ def row_minima(table: Values) -> Values:
 
 
 def row_maxima(table: Values) -> Values:
-    """The same as `table.max(axis=1)`. For a mask, that is whether any element is true.
+    """The same as `table.max(axis=1)`.
 
     >>> row_maxima(np.array([[4, 2], [3, 7]]))
     array([4, 7])
     """
     return np.maximum.reduceat(table.ravel(), _row_starts(table))
+
+
+def row_counts(mask: Bools) -> Ints:
+    """The same as `mask.sum(axis=1)`.
+
+    >>> row_counts(np.array([[True, True], [False, True]])).tolist()
+    [2, 1]
+    """
+    return np.asarray(np.add.reduceat(mask.ravel(), _row_starts(mask), dtype=np.int32))
 
 
 def pick(mask: Bools, fraction: Floats) -> Ints:

@@ -21,9 +21,13 @@ class Reservation:
         batch = cluster.batch
         runs, width = batch.run_of_job[oldest], batch.jobs.width[oldest]
 
-        running = batch.allocations_of(cluster.finishes.running(runs))
-        job = batch.job_of_allocation[running]
-        end_s = cluster.start_s[job] + batch.jobs.requested_s[job]
+        # The running jobs' allocations, in the order in which they are expected to end.
+        jobs = cluster.finishes.running(runs)
+        job_end_s = cluster.start_s[jobs] + batch.jobs.requested_s[jobs]
+        by_end = job_end_s.argsort()
+        jobs, job_end_s = jobs[by_end], job_end_s[by_end]
+        running, end_s = batch.allocations_of(jobs), job_end_s.repeat(batch.jobs.width[jobs])
+
         room_s = _room_times(cluster, oldest, running, end_s)
         start_s, reserved = _earliest_nodes(room_s, width, cluster.now_s[runs])
         self._start_s = np.full(batch.run_count, np.inf)
@@ -31,8 +35,8 @@ class Reservation:
 
         # The leftover is what will be free by then, less what the oldest job will take.
         self._leftover = cluster.free.copy()
-        ended_by_then = running[end_s <= self._start_s[batch.run_of_job[job]]]
-        cluster.count_in(self._leftover, np.add, ended_by_then)
+        ended_by_then = jobs[job_end_s <= self._start_s[batch.run_of_job[jobs]]]
+        cluster.count_in(self._leftover, np.add, batch.allocations_of(ended_by_then))
         taken = batch.need.take(oldest.repeat(width), axis=1)
         self._leftover[:, runs.repeat(width), reserved] -= taken
 
@@ -62,24 +66,25 @@ class Reservation:
 
 
 def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) -> Floats:
-    """`[job, node]`: when each node will have room for its run's oldest job."""
+    """`[job, node]`: when each node will have room for its run's oldest job.
+
+    The running allocations come in the order of their ends.
+    """
     batch = cluster.batch
     runs = batch.run_of_job[oldest]
     missing = batch.need.take(oldest, axis=1)[:, :, None] - cluster.free.take(runs, axis=1)
-    lacks_room = missing.max(axis=0) > 0
-    allowed = may_run(cluster, oldest)
-    room_s = np.where(allowed & ~lacks_room, 0.0, np.inf)
+    room_s = np.where(missing.max(axis=0) > 0, np.inf, 0.0)
 
-    # Sort the allocations that are in the way by their node's cell in `room_s`, then by their end.
+    # Group the allocations by their node's cell in `room_s`.
     cell = batch.cells(runs, cluster.node[running])
-    in_the_way = ragged.positions((allowed & lacks_room).take(cell))
-    order = in_the_way[np.lexsort((end_s[in_the_way], cell[in_the_way]))]
+    order = ragged.order_by_keys(cell)
     cell, running, end_s = cell[order], running[order], end_s[order]
 
     # A node has room from the first end by which all that is missing there has been released.
     released = ragged.running_totals(cluster.held.take(running, axis=1), cell)
     enough = (released >= missing.reshape(len(missing), -1).take(cell, axis=1)).all(axis=0)
     np.minimum.at(room_s.reshape(-1), cell[enough], end_s[enough])
+    room_s[~may_run(cluster, oldest)] = np.inf
     return room_s
 
 
@@ -92,5 +97,5 @@ def _earliest_nodes(room_s: Floats, width: Ints, now_s: Floats) -> tuple[Floats,
     by_time = room_s.argsort(axis=1, kind="stable")
     last_needed = ragged.in_rows(by_time, width - 1)
     start_s = np.maximum(now_s, ragged.in_rows(room_s, last_needed))
-    count_by_then = (room_s <= start_s[:, None]).sum(axis=1)
+    count_by_then = ragged.row_counts(room_s <= start_s[:, None])
     return start_s, ragged.row_slices(by_time, count_by_then - width, width)

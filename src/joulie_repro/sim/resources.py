@@ -29,19 +29,26 @@ ROW = Resources(*range(len(Resources._fields)))
 CORES, GPUS = ROW.cores, ROW.gpus
 
 
-def portion(total: Ints, resource: int, width: Ints, position: Ints | int) -> Ints:
-    """How much of each job's total of a resource falls to its node at this position.
+def portions(total: Ints, resource: int, width: Ints) -> Ints:
+    """How much of its total of a resource each job holds on each of its nodes, job by job.
 
     A job is split evenly over its `width` nodes, and the remainder goes to its first nodes. Whole
     GPUs stay whole, so three GPUs on two nodes are two and one.
     """
-    grain = np.where(total % UNITS_PER_GPU == 0, UNITS_PER_GPU, 1) if resource == GPUS else 1
-    even, remainder = np.divmod(total // grain, width)
-    return np.asarray(grain * (even + (position < remainder)))
+    larger, smaller, remainder = _split(total, resource, width)
+    counts = np.array([remainder, width - remainder], dtype=int)
+    return np.array([larger, smaller]).T.repeat(counts.T.ravel())
 
 
 def largest_portion(demand: Ints, width: Ints) -> Ints:
     """`[resource, job]`: what each job needs to find free on every one of its nodes."""
     if width.max(initial=1) == 1:
         return demand
-    return np.array([portion(demand[resource], resource, width, position=0) for resource in ROW])
+    return np.array([_split(demand[resource], resource, width)[0] for resource in ROW])
+
+
+def _split(total: Ints, resource: int, width: Ints) -> tuple[Ints, Ints, Ints]:
+    """Each job's larger portion, its smaller one, and how many of its nodes get the larger."""
+    grain = np.where(total % UNITS_PER_GPU == 0, UNITS_PER_GPU, 1) if resource == GPUS else 1
+    even, remainder = np.divmod(total // grain, width)
+    return grain * (even + (remainder > 0)), grain * even, remainder

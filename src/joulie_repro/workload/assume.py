@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from joulie_repro.arrays import Bools
 from joulie_repro.scenario import Assumptions
 from joulie_repro.workload.table import COLUMNS, OPTIONAL_COLUMNS
 
@@ -14,11 +15,8 @@ INTENSITIES = ("memory_intensity", "io_intensity", "feed_intensity")
 def complete(table: pd.DataFrame, assumptions: Assumptions, seed: int) -> pd.DataFrame:
     """The full job table, with every missing column and blank cell of `table` assumed."""
     has_gpus = table["gpus"].to_numpy() > 0
-    # The spawn key sets this stream apart from the ones that break the scheduler's ties.
-    random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
     assumed = {
         "kind": pd.array([CPU_KIND, GPU_KIND], dtype="str").take(has_gpus.astype(int)),
-        "performance": random.random(len(table)) < assumptions.performance_ratio,
         "cpu_util": np.where(has_gpus, assumptions.cpu_util_beside_gpus, assumptions.cpu_util),
         "gpu_util": np.where(has_gpus, assumptions.gpu_util, 0.0),
         **dict.fromkeys(INTENSITIES, np.zeros(len(table))),
@@ -28,11 +26,23 @@ def complete(table: pd.DataFrame, assumptions: Assumptions, seed: int) -> pd.Dat
         filler = pd.Series(values, index=table.index)
         full[column] = table.get(column, filler).fillna(filler).astype(filler.dtype)
 
+    full["performance"] = performance_class(table, assumptions, seed)
     drawn = _blank(table, "performance")
     if drawn.any() or "performance_assumed" in table:
         marked = table.get("performance_assumed", drawn)
         full["performance_assumed"] = drawn | marked.fillna(False).astype(bool)
     return full[[*COLUMNS, *(column for column in OPTIONAL_COLUMNS if column in full)]]
+
+
+def performance_class(table: pd.DataFrame, assumptions: Assumptions, seed: int) -> Bools:
+    """Whether each job is a performance job. No other assumption depends on the seed."""
+    # The spawn key sets this stream apart from the ones that break the scheduler's ties.
+    random = np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(1,)))
+    drawn = random.random(len(table)) < assumptions.performance_ratio
+    if "performance" not in table:
+        return drawn
+    stated = table["performance"]
+    return np.where(stated.isna(), drawn, stated.to_numpy(dtype=bool, na_value=False))
 
 
 def describe_assumptions(table: pd.DataFrame, assumptions: Assumptions) -> list[str]:
