@@ -4,13 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from joulie_repro.arrays import Bools, Ints
+from joulie_repro.arrays import Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.placement import affordable_per_core, would_fit
 from joulie_repro.sim.queue import Line
 from joulie_repro.sim.reservation import Reservation
+from joulie_repro.sim.resources import CORES
 
 
 class BackfillQueue:
@@ -20,7 +21,6 @@ class BackfillQueue:
         self._cluster = cluster
         self._batch = batch = cluster.batch
         self._front = Front(batch, size=1 + depth)
-        self._demand = batch.jobs.demand[batch.scarce]
         self._gained_room = np.zeros(batch.run_count, dtype=bool)
         # A job is worth trying if it is new, or if its run has gained room since it was tried.
         self._is_new = np.zeros(batch.run_of_job.size, dtype=bool)
@@ -43,8 +43,9 @@ class BackfillQueue:
         blocked = np.full(batch.run_count, -1)  # the job of each run that has just failed to fit
         while (line := self._within_limits(self._front.jobs)).size:
             run = batch.run_of_job[line]
+            free_cores = cluster.free[CORES].sum(axis=1, dtype=np.int64)
             worth_trying = self._is_new[line] | self._gained_room[run]
-            worth_trying &= self._is_within_free_totals(line, run)
+            worth_trying &= batch.jobs.demand[CORES][line] <= free_cores[run]
             worth_trying &= line != blocked[run]
             if not np.count_nonzero(worth_trying):
                 return
@@ -64,14 +65,11 @@ class BackfillQueue:
             blocked[batch.run_of_job[first_left]] = first_left
             self._front.drop_placed(cluster)
 
-    def _is_within_free_totals(self, jobs: Ints, run: Ints) -> Bools:
-        """A quick first test, against what is free on all of a run's nodes together."""
-        free = self._cluster.free.sum(axis=2, dtype=np.int64)
-        return np.asarray((self._demand.take(jobs, axis=1) <= free.take(run, axis=1)).all(axis=0))
-
     def _backfill(self, jobs: Ints, oldest: Ints) -> Iterator[Line]:
         """Try these jobs in turn, in the room that is not kept for each run's `oldest`."""
         cluster, run_of_job = self._cluster, self._batch.run_of_job
+        if jobs.size > 1 and not (jobs := jobs[would_fit(cluster, jobs)]).size:
+            return
         run = run_of_job[jobs]
         reservation = Reservation(cluster, oldest[run[ragged.is_first(run)]])
         while jobs.size:
