@@ -1,7 +1,6 @@
 """Which waiting jobs are tried, and in which order."""
 
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -10,11 +9,9 @@ from joulie_repro.arrays import Bools, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.cluster import Cluster
 from joulie_repro.sim.placement import Restriction, would_fit
-from joulie_repro.sim.resources import CORES
+from joulie_repro.sim.stand_by import StandBy
 
-_NO_JOB = -1
 _LONG_QUEUE = 30  # jobs for each run
-_ALIKE_JOBS_TRIED = 20
 
 
 class Line(NamedTuple):
@@ -35,18 +32,17 @@ class Queue(Protocol):
 class SkipQueue:
     """Jobs are tried in order, and one that does not fit is skipped.
 
-    The order is that of arrival, unless `position` gives each job's position in the queue.
+    The order is that of arrival, unless `order` lists the batch's jobs in another, run by run.
     """
 
-    def __init__(self, cluster: Cluster, position: Ints | None = None) -> None:
+    def __init__(self, cluster: Cluster, order: Ints | None = None) -> None:
         self._cluster = cluster
         self._batch = batch = cluster.batch
-        self._position = np.arange(batch.run_of_job.size) if position is None else position
+        self._order = np.arange(batch.run_of_job.size) if order is None else order
+        self._position = ragged.inverse(self._order)
         self._waiting = ragged.EMPTY
+        self._stand_by = StandBy(cluster, self._position)
         self._offered: list[Ints] = []
-        # Of many jobs that ask for the same, such as a job array, only the first few are in
-        # `_waiting`. Each of the others stands by behind one of them, until that one starts.
-        self._standing_by = np.full(batch.run_of_job.size, _NO_JOB)
 
     def offer(self, nodes: Ints) -> None:
         if self._waiting.size:
@@ -57,15 +53,13 @@ class SkipQueue:
     def lines(self, arrived: Ints) -> Iterator[Line]:
         line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
-            line = line[self._position[line].argsort()]
-            standing_by = self._standing_by[line]
-            yield Line(self._ahead_of(line, standing_by[standing_by != _NO_JOB]))
+            line = self._order[np.sort(self._position[line])]
+            yield Line(self._stand_by.ahead_of_any(line))
             # The scheduler has now placed what it could. The others get another turn if they still
             # fit, and otherwise wait until `offer` reports room.
             placed = self._cluster.is_placed(line)
-            called_up = standing_by[placed]
-            others = np.concatenate([line[~placed], called_up[called_up != _NO_JOB]])
-            line = self._fit_or_wait(others)
+            called_up = self._stand_by.behind(line[placed])
+            line = self._fit_or_wait(np.concatenate([line[~placed], called_up]))
 
     def _worth_retrying(self) -> Ints:
         """Take out the waiting jobs that may fit a node on offer. No other node can take them."""
@@ -87,10 +81,7 @@ class SkipQueue:
 
         waiting = jobs[~fits]
         if waiting.size > _LONG_QUEUE * batch.run_count:
-            ahead = self._alike_ahead[waiting]
-            stands_by = (ahead != _NO_JOB) & ~cluster.is_placed(ahead)
-            self._standing_by[ahead[stands_by]] = waiting[stands_by]
-            waiting = waiting[~stands_by]
+            waiting = self._stand_by.take_from(waiting)
         self._waiting = np.concatenate([self._waiting, waiting])
         return np.asarray(jobs[fits])
 
@@ -109,20 +100,3 @@ class SkipQueue:
         may_fit = np.zeros(jobs.size, dtype=bool)
         may_fit[left] = has_performance_node[run[left]] | ~batch.avoids_eco[jobs[left]]
         return may_fit
-
-    def _ahead_of(self, line: Ints, standing_by: Ints) -> Ints:
-        """End each run's line where it would be the turn of a job that is still standing by."""
-        if not standing_by.size:
-            return line
-        run_of_job = self._batch.run_of_job
-        end = np.full(self._batch.run_count, self._position.size)
-        np.minimum.at(end, run_of_job[standing_by], self._position[standing_by])
-        return np.asarray(line[self._position[line] < end[run_of_job[line]]])
-
-    @cached_property
-    def _alike_ahead(self) -> Ints:
-        """The job behind which each may stand by. It is an earlier one that fits the same nodes."""
-        batch, jobs = self._batch, self._batch.jobs
-        request = [*batch.need, jobs.demand[CORES], jobs.width, jobs.pool, jobs.account]
-        keys = [*request, batch.avoids_eco, batch.run_of_job]
-        return ragged.earlier_alike(keys, distance=_ALIKE_JOBS_TRIED)

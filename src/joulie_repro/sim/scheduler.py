@@ -92,22 +92,23 @@ class Scheduler:
     def _start_line(self, line: Line) -> Ints:
         """Place the jobs in rounds. Each round takes each run's next job."""
         run = self._batch.run_of_job[line.jobs]
-        has_next = ~ragged.is_last(run)
         turn = ragged.positions(ragged.is_first(run))  # where each run's next job is in the line
-        is_placed = np.zeros(line.jobs.size, dtype=bool)
+        has_next = ~ragged.is_last(run)
+        placed = []
         while turn.size:
-            found, nodes = place(self.cluster, line.jobs[turn], line.restriction)
+            jobs = line.jobs[turn]
+            found, nodes = place(self.cluster, jobs, line.restriction)
             if not nodes.size:
                 break
-            turn = turn[found]  # a run stops at the first job that does not fit
-            self.cluster.occupy(line.jobs[turn], nodes)
-            is_placed[turn] = True
+            jobs, turn = jobs[found], turn[found]  # a run stops at the first job that does not fit
+            self.cluster.occupy(jobs, nodes)
+            placed.append(jobs)
             turn = turn[has_next[turn]] + 1
-
-        jobs = line.jobs[is_placed]
-        if jobs.size:
-            self._start(jobs)
-        return np.asarray(jobs)
+        if not placed:
+            return ragged.EMPTY
+        jobs = np.concatenate(placed)
+        self._start(jobs)
+        return jobs
 
     def _start(self, jobs: Ints) -> None:
         cluster, batch = self.cluster, self._batch

@@ -22,7 +22,7 @@ def fewest_cores_first(cluster: Cluster) -> SkipQueue:
     """In a long queue, Kubernetes' retries starve large pods."""
     batch = cluster.batch
     order = ragged.order_by_keys(batch.run_of_job, batch.jobs.demand[CORES])
-    return SkipQueue(cluster, position=ragged.inverse(order))
+    return SkipQueue(cluster, order)
 
 
 class AsRunController(Controller):
