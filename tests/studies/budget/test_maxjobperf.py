@@ -100,7 +100,8 @@ def test_the_program_equals_brute_force(rows, budget, beta, promise):
     best = max(objective(plan, budget) for plan in plans if allowed(plan))
 
     waiting = Waiting(jobs)
-    waiting.jobs.update(enumerate(jobs))
+    for job in jobs:
+        waiting.add(job)
     MaxJobPerf(machine, waiting, assumptions).start_jobs()
     started = [(jobs[running.number], running.gear) for running in machine.just_started]
     assert allowed(started)

@@ -24,6 +24,8 @@ class Easy(Scheduler):
             pass
         if oldest is None or len(self.waiting.jobs) == 1 or self.machine.is_full():
             return
+        if not self._needs[self.threshold()].may_be_met():
+            return
         # Its gear is chosen only when it starts, so keep power for the highest.
         self.machine.reserve(oldest, oldest.gears[-1])
         last = oldest.number
@@ -41,8 +43,9 @@ class Easy(Scheduler):
 
     def _choose_gear(self, threshold: float, job: Job) -> tuple[Gear, float]:
         """The gear, and the time at which the job will have waited too long to take it."""
-        if threshold > _NO_SLOWDOWN:
-            deadline_s = job.submit_s + threshold * max(SHORTEST_RUN_S, job.requested_s)
+        deadline_s = job.submit_s + threshold * max(SHORTEST_RUN_S, job.requested_s)
+        # No lower gear can meet a deadline that the top gear would miss.
+        if threshold > _NO_SLOWDOWN and self.machine.now_s < deadline_s - job.requested_s:
             for gear in job.gears[:-1]:
                 if self.machine.now_s < (too_late_s := deadline_s - job.length_s(gear)):
                     return gear, too_late_s

@@ -55,8 +55,7 @@ def replay(
         while endings and endings[0][0] <= now_s:
             machine.finish(heapq.heappop(endings)[1])
         while next_arrival_s(assumptions.queue_depth) <= now_s:
-            job = unseen.popleft()
-            waiting.jobs[job.number] = job
+            waiting.add(unseen.popleft())
 
         scheduler.start_jobs()
 

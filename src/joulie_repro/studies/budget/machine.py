@@ -72,9 +72,10 @@ class Machine:
         """Whether a job, or each of many, fits now and does not delay the promised job."""
         fits = (width <= self.free_processors) & (power <= self.free_power)
         if promise := self.promise:
-            ends_in_time = self.now_s + length_s <= promise.start_s
-            is_spare = (width <= promise.spare_processors) & (power <= promise.spare_power)
-            return fits & (ends_in_time | is_spare)
+            is_harmless = self.now_s + length_s <= promise.start_s
+            if promise.spare_processors and promise.spare_power >= self.gears[0].power:
+                is_harmless |= (width <= promise.spare_processors) & (power <= promise.spare_power)
+            return fits & is_harmless
         return fits
 
     def reserve(self, job: Job, gear: Gear) -> None:
