@@ -74,3 +74,9 @@ def test_backfilling_counts_the_time_that_a_node_takes_to_wake(run_s, backfilled
     _, wide_s, short_s = by_job(details, "start_s")
     assert short_s == backfilled_s
     assert wide_s == (2300 if run_s == 900 else 2000)
+
+
+@pytest.mark.parametrize(("submit_s", "start_s"), [(700, 700), (700.001, 1000.001)])
+def test_a_job_that_arrives_at_the_very_instant_still_finds_the_node_awake(submit_s, start_s):
+    details = replay(cluster(sleep=NO_SPARE), [job(100), job(100, submit_s=submit_s)], "D")
+    assert by_job(details, "start_s") == pytest.approx([0, start_s])

@@ -4,7 +4,8 @@ import pytest
 from support import DATA, assert_same_bits
 from workload.digests import matches
 
-from joulie_repro import job_table
+from joulie_repro import job_table, load_scenario
+from joulie_repro.workload.generator import generate
 
 EXPERIMENTS = ("cpu-only", "heterogeneous", "h100")
 DAYS = "workload.jobs=600, workload.mean_interarrival_s=600, workload.burst_day_probability=0.9"
@@ -56,3 +57,17 @@ def test_three_in_ten_gpu_jobs_are_discarded():
 def test_a_cluster_without_gpus_gets_no_gpu_jobs_by_default():
     assert not job_table("cpu-only", settings="workload.gpu_ratio=none")["gpus"].any()
     assert job_table("h100", settings="workload.gpu_ratio=none")["gpus"].any()
+
+
+@pytest.mark.parametrize("mean_interarrival_s", [0.15, 50_000])
+def test_seeds_that_are_drawn_together_in_short_stretches_get_their_own_jobs(
+    mean_interarrival_s, monkeypatch
+):
+    settings = {"workload.jobs": 300, "workload.mean_interarrival_s": mean_interarrival_s}
+    alone = [job_table("h100", seed=seed, settings=settings) for seed in range(20)]
+
+    monkeypatch.setattr("joulie_repro.workload.arrivals._OUTPUTS_PER_JOB", 0)
+    columns, job_count = generate(load_scenario("h100", settings).generated_workload, range(20))
+    assert job_count.tolist() == [len(table) for table in alone]
+    expected = pd.concat(alone).drop(columns="kind")
+    assert_same_bits(pd.DataFrame(columns)[expected.columns], expected)

@@ -23,7 +23,7 @@ from joulie_repro.sim.models import PowerModel
 Sweep = Mapping[str, Sequence[Any]] | Sequence[Mapping[str, Any]]
 
 BATCH_BYTES = 600 * 2**20
-_MOST_RUNS_PER_BATCH = 1000  # beyond this, a batch's arrays only fall out of the cache
+_MOST_RUNS_PER_BATCH = 1500  # beyond this, a batch's arrays only fall out of the cache
 # Rough costs, which decide only how the work is divided.
 _BYTES_PER_JOB, _BYTES_PER_ALLOCATION, _BYTES_PER_NODE = 400, 150, 400
 _WORTH_A_WORKER_S = 1.0

@@ -99,7 +99,8 @@ class Meter:
     @cached_property
     def _rows_in_time_order(self) -> tuple[Ints, Ints]:
         """The rows by run and time, and the positions in that order after which the power lasts."""
-        order = ragged.order_by(self._run, self._timeline.start_s)
+        by_time = self._timeline.rows_by_time
+        order = by_time[ragged.order_by(self._run[by_time])]
         start_s = self._timeline.start_s[order]
         lasts_s = ragged.next_time(start_s, self._run[order]) - start_s
         return order, ragged.positions(lasts_s > _SHORTEST_PEAK_S)

@@ -148,22 +148,12 @@ def percentile(values: Floats, length: Ints, percent: int) -> Floats:
     return np.where(length > 0, in_rows(table, wanted - 1), np.nan)
 
 
-def order_by(group: Ints, time_s: Floats) -> Ints:
-    """The order that sorts by group, and within a group by time.
-
-    >>> order_by(np.array([1, 0, 1]), np.array([7.0, 9.0, 2.0]))
-    array([1, 2, 0])
-    """
-    by_time = time_s.argsort()
-    return np.asarray(by_time[_narrowed(group)[by_time].argsort(kind="stable")])
-
-
-def order_by_keys(*keys: Values) -> Ints:
+def order_by(*keys: Values) -> Ints:
     """The order that sorts by the first key, then by the next. Ties keep their order.
 
     The keys are whole numbers, and none is negative.
 
-    >>> order_by_keys(np.array([1, 0, 1, 1]), np.array([7, 9, 2, 2]))
+    >>> order_by(np.array([1, 0, 1, 1]), np.array([7, 9, 2, 2]))
     array([1, 2, 3, 0])
     """
     return np.lexsort([_narrowed(key) for key in reversed(keys)])
@@ -188,7 +178,7 @@ def earlier_alike(keys: Sequence[Values], distance: int) -> Ints:
     >>> earlier_alike([np.array([4, 8, 4, 4]), np.array([0, 0, 1, 0])], distance=1)
     array([-1, -1, -1,  0])
     """
-    order = order_by_keys(*keys)
+    order = order_by(*keys)
     earlier, later = order[:-distance], order[distance:]
     is_alike = np.all([key[earlier] == key[later] for key in keys], axis=0)
     alike = np.full(order.size, -1)

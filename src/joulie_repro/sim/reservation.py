@@ -77,7 +77,7 @@ def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) ->
 
     # Group the allocations by their node's cell in `room_s`.
     cell = batch.cells(runs, cluster.node[running])
-    order = ragged.order_by_keys(cell)
+    order = ragged.order_by(cell)
     cell, running, end_s = cell[order], running[order], end_s[order]
 
     # A node has room from the first end by which all that is missing there has been released.

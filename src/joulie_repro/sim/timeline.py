@@ -26,7 +26,8 @@ class Timeline:
         node, time_s = (np.concatenate(column) for column in zip(*moments.values(), strict=True))
 
         # The moments that fall on the same node at the same time share a row.
-        order = ragged.order_by(node - log.nodes.start, time_s)
+        by_time = time_s.argsort()
+        order = by_time[ragged.order_by(node[by_time] - log.nodes.start)]
         node, time_s = node[order], time_s[order]
         starts_row = ragged.is_first(node) | ragged.is_first(time_s)
         first_moments = ragged.positions(starts_row)
@@ -35,6 +36,9 @@ class Timeline:
 
         row = np.empty_like(order)
         row[order] = starts_row.cumsum() - 1
+        is_first_moment = np.empty_like(starts_row)
+        is_first_moment[order] = starts_row
+        self.rows_by_time = row[by_time[is_first_moment[by_time]]]
         bounds = np.cumsum([nodes.size for nodes, _ in moments.values()])
         self.row = dict(zip(moments, np.split(row, bounds[:-1]), strict=True))
         self.first_rows = self.row["state"][ragged.is_first(self._states.node)]  # of each node

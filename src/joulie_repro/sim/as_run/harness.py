@@ -21,7 +21,7 @@ _ECO_CPU_CAP_W, _PERFORMANCE_CPU_CAP_W = 140.0, 500.0
 def fewest_cores_first(cluster: Cluster) -> SkipQueue:
     """In a long queue, Kubernetes' retries starve large pods."""
     batch = cluster.batch
-    order = ragged.order_by_keys(batch.run_of_job, batch.jobs.demand[CORES])
+    order = ragged.order_by(batch.run_of_job, batch.jobs.demand[CORES])
     return SkipQueue(cluster, order)
 
 
