@@ -1,6 +1,5 @@
 """Fitting the constants of the model `measured` to measurements."""
 
-from dataclasses import fields
 from typing import TypeVar
 
 import numpy as np
@@ -51,7 +50,7 @@ PRODUCTION_CAP = 0.65  # the GPU cap of the `h100` experiment
 
 def curve_of(kind: type[Curve], hardware: Cpu | Gpu) -> Curve:
     """One CPU or GPU, in the form that the laws take."""
-    return kind(*(np.asarray(getattr(hardware, field.name), float) for field in fields(kind)))
+    return kind.of([hardware])[np.array(0)]
 
 
 def gpu_response(gpu: Gpu, load: Values, cap_w: Values) -> tuple[Floats, Floats]:

@@ -10,6 +10,7 @@ from joulie_repro.advice.question import TODAY
 from joulie_repro.advice.replays import WEEK_S, Replays
 from joulie_repro.experiment.recorded_energy import idle_w_of, node_watts
 from joulie_repro.report.wording import listing, number
+from joulie_repro.sim.meter import JOULES_PER_KWH
 
 NEARLY_EMPTY = 0.1  # the share of a node group that a log must fill to speak for it
 _MOST_UNUSED_IDLE = 0.25  # the share of the idle watts that may be in such groups
@@ -138,7 +139,7 @@ def _energy(replays: Replays) -> Iterator[Check]:
         return
     replayed_w = watts["recorded_w"].clip(watts["idle_w"], watts["peak_w"])
     recorded, assumed, replayed = (
-        (each * watts["node_s"]).sum() / 3.6e6
+        (each * watts["node_s"]).sum() / JOULES_PER_KWH
         for each in (watts["recorded_w"], watts["assumed_w"], replayed_w)
     )
     text = (
@@ -146,7 +147,7 @@ def _energy(replays: Replays) -> Iterator[Check]:
         f"where the scenario alone gives {number(assumed)}. With each job's draw set from its "
         f"record, they use {number(replayed)}."
     )
-    missed = ((replayed_w - watts["recorded_w"]).abs() * watts["node_s"]).sum() / 3.6e6
+    missed = ((replayed_w - watts["recorded_w"]).abs() * watts["node_s"]).sum() / JOULES_PER_KWH
     if not (is_fine := missed <= _ENERGY_SLACK * recorded):
         text += " Many records are under the idle watts or over the peak, so check those watts."
     yield Check(text, bool(is_fine))

@@ -21,6 +21,7 @@ from joulie_repro.arrays import Columns
 from joulie_repro.experiment.recorded_energy import idle_w_of
 from joulie_repro.fitting import USUAL_CAP
 from joulie_repro.hardware import NodeGroup
+from joulie_repro.sim.meter import JOULES_PER_KWH
 
 # How far a law may be off in a job's energy, as a share of the energy that the cap sheds. The GPU
 # figures cover the worst card when each is left out of the fit. The CPU's is assumed to be alike.
@@ -159,7 +160,7 @@ class Sensitivity:
 
         # A slower option may keep the window open after this one and today's cluster have emptied.
         tail_s = row["window_s"] - max(row["wall_s"], today["wall_s"])
-        kwh_per_w = shift["tail"] * tail_s * cluster.time_scale / 3.6e6
+        kwh_per_w = shift["tail"] * tail_s * cluster.time_scale / JOULES_PER_KWH
         tail = kwh_per_w * (today["emptied_power_w"] - row["emptied_power_w"])
         total += kwh_per_w * today["emptied_power_w"] * (1 + shift["idle"])
 
@@ -197,7 +198,7 @@ class Sensitivity:
             error_w = (DEEP_CAP_ERROR if cap < USUAL_CAP else LAW_ERROR) * (uncapped_w - capped_w)
             watts = np.array([uncapped_w, uncapped_w - capped_w / speed, error_w / speed])
             joules += watts @ jobs[f"{part}_s"]
-        return _Work(*(joules * cluster.time_scale / 3.6e6))
+        return _Work(*(joules * cluster.time_scale / JOULES_PER_KWH))
 
 
 def _mean_idle_w(question: Question) -> float:

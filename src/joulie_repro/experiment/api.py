@@ -157,7 +157,7 @@ def _plan(
         check_gpus_recorded(own_jobs.sample, plan.variants[0].scenario.nodes)
     keys = [*parse_settings(settings), *plan.variants[0].swept]
     is_own_file = isinstance(scenario, str | Path) and scenario not in BUILT_IN
-    for line in notices(plan, keys, own_jobs.sample if own_jobs else None, is_own_file):
+    for line in notices(plan, keys, own_jobs, is_own_file):
         warnings.warn(line, stacklevel=3)
     return plan
 

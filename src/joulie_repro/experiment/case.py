@@ -1,9 +1,8 @@
 """A scenario under one baseline, in the engine's terms."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,10 +22,7 @@ from joulie_repro.sim.observer import state_of_empty_cluster
 from joulie_repro.sim.policies import PolicySettings
 from joulie_repro.sim.power import ModelPhysics
 from joulie_repro.sim.queue import SkipQueue
-from joulie_repro.sim.record import Record
 from joulie_repro.sim.resources import UNITS_PER_CORE, UNITS_PER_GPU, UNLIMITED, Resources
-
-R = TypeVar("R", bound=Record)
 
 NO_GPU = Gpu(idle_w=0, peak_w=1)  # a node has none of these, but the laws need a valid curve
 # Runs that differ only in these keys can share a batch, because the engine has them for each run.
@@ -71,8 +67,8 @@ class Case:
             rank=performance_rank(family, order=np.arange(group.size)),
             speed=np.array([g.speed for g in groups], dtype=float)[group],
             cost_per_core=np.array([g.core_ppu if counts_ppu else 1 for g in groups], float)[group],
-            cpu=_record(CpuCurve, [scenario.cpus[g.cpu] for g in groups])[group],
-            gpu=_record(GpuCurve, [self.gpu_of(g) for g in groups])[group],
+            cpu=CpuCurve.of([scenario.cpus[g.cpu] for g in groups])[group],
+            gpu=GpuCurve.of([self.gpu_of(g) for g in groups])[group],
         )
 
     @cached_property
@@ -136,7 +132,7 @@ class Case:
 
     @cached_property
     def _settings(self) -> PolicySettings:
-        return _record(PolicySettings, [self.scenario.policy])
+        return PolicySettings.of([self.scenario.policy])
 
     def _partition(self, running_performance: int) -> Bools:
         names = [group.name for group in self.scenario.nodes]
@@ -160,10 +156,3 @@ def performance_rank(family: Ints, order: Ints) -> Ints:
     is_later[np.unique(family[order], return_index=True)[1]] = False
     by_rank = order[is_later.argsort(kind="stable")]
     return np.asarray(by_rank.argsort())
-
-
-def _record(kind: type[R], tables: list[Any]) -> R:
-    """A row for each table of settings, with the table's attributes of the record's names."""
-    return kind(
-        *(np.array([getattr(t, field.name) for t in tables], dtype=float) for field in fields(kind))
-    )

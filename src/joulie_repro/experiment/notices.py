@@ -10,11 +10,11 @@ from joulie_repro.experiment.pools import gpu_types
 from joulie_repro.scenario import Scenario
 
 if TYPE_CHECKING:
-    import pandas as pd
+    from joulie_repro.experiment.own_jobs import OwnJobs
 
 
 def notices(
-    plan: Plan, keys: Collection[str], own_jobs: "pd.DataFrame | None", is_own_scenario: bool
+    plan: Plan, keys: Collection[str], own_jobs: "OwnJobs | None", is_own_scenario: bool
 ) -> list[str]:
     """A line for each such setting among `keys`, and for each clamp in a user's own scenario."""
     scenarios = [variant.scenario for variant in plan.variants]
@@ -31,7 +31,7 @@ def notices(
     return list(dict.fromkeys([*lines, *_unmatched_names(scenarios[0], own_jobs)]))
 
 
-def _why_idle(key: str, scenario: Scenario, plan: Plan, jobs: "pd.DataFrame | None") -> str | None:
+def _why_idle(key: str, scenario: Scenario, plan: Plan, jobs: "OwnJobs | None") -> str | None:
     policies = {baseline.policy.name for baseline in plan.baselines}
     has_own_policy = not all(baseline.is_built_in for baseline in plan.baselines)
     is_as_run = scenario.model == "as-run"
@@ -42,7 +42,7 @@ def _why_idle(key: str, scenario: Scenario, plan: Plan, jobs: "pd.DataFrame | No
     table, _, rest = key.partition(".")
     hardware = rest.rpartition(".")[0]
     in_use = {group.cpu if table == "cpus" else group.gpu for group in scenario.nodes}
-    is_stated = table == "assume" and jobs is not None and not _needs(jobs, rest)
+    is_stated = table == "assume" and jobs is not None and not jobs.needs(rest)
     reasons = [
         ("assume.*", jobs is None, "without a job file"),
         ("workload.*", jobs is not None, "with a job file"),
@@ -61,15 +61,6 @@ def _why_idle(key: str, scenario: Scenario, plan: Plan, jobs: "pd.DataFrame | No
         ("nodes.*.memory_gib", is_as_run, "under as-run, which ignores memory"),
     ]
     return next((why for keys, is_so, why in reasons if is_so and fnmatchcase(key, keys)), None)
-
-
-def _needs(jobs: "pd.DataFrame", assumption: str) -> bool:
-    """Whether any job lacks the figure that this key of `[assume]` stands in for."""
-    has_gpus = jobs["gpus"] > 0
-    column = assumption.removesuffix("_beside_gpus").removesuffix("_ratio")
-    lacks = jobs.reindex(columns=[column])[column].isna()
-    concerned = {"cpu_util": ~has_gpus, "cpu_util_beside_gpus": has_gpus, "gpu_util": has_gpus}
-    return bool((lacks & concerned.get(assumption, True)).any())
 
 
 def _clamps(scenario: Scenario, plan: Plan) -> Iterator[tuple[str, str]]:
@@ -103,9 +94,9 @@ def _is_set(scenario: Scenario, key: str) -> bool:
     return key.removeprefix("policy.") in scenario.policy.model_fields_set
 
 
-def _unmatched_names(scenario: Scenario, jobs: "pd.DataFrame | None") -> Iterator[str]:
+def _unmatched_names(scenario: Scenario, jobs: "OwnJobs | None") -> Iterator[str]:
     def names(column: str) -> set[str]:
-        return set() if jobs is None or column not in jobs else set(jobs[column].dropna())
+        return set(jobs.sample[column].dropna()) if jobs and column in jobs.sample else set()
 
     for name in sorted(scenario.accounts.limits.keys() - names("account")):
         yield f"no job has the account {name!r}, which has a limit"

@@ -13,7 +13,7 @@ from joulie_repro.experiment.recorded_energy import with_recorded_draw
 from joulie_repro.experiment.tables import join
 from joulie_repro.kinds import KINDS
 from joulie_repro.scenario import Scenario
-from joulie_repro.workload.assume import complete, performance_class
+from joulie_repro.workload.assume import complete, jobs_assuming, performance_class
 from joulie_repro.workload.logs import LogSource, read_jobs
 
 JobsBySeed = Callable[[int], pd.DataFrame]
@@ -46,6 +46,11 @@ class OwnJobs:
         blanks = [dict.fromkeys(names, np.full(count, np.nan)) for count in job_count]
         columns = join([blank | part for blank, part in zip(blanks, parts, strict=True)])
         return JobTables(columns, job_count)
+
+    def needs(self, assumption: str) -> bool:
+        """Whether any job lacks the figure that this key of `[assume]` stands in for."""
+        jobs = jobs_assuming(self.sample).get(assumption)
+        return jobs is None or bool(jobs.any())
 
     def size(self, scenario: Scenario) -> tuple[int, int]:
         width = np.ceil(self.sample["cores"] / max(group.cores for group in scenario.nodes))

@@ -10,7 +10,7 @@ from joulie_repro.sim.log import Log
 from joulie_repro.sim.power import Power
 from joulie_repro.sim.service import Service
 
-_JOULES_PER_KWH = 3.6e6
+JOULES_PER_KWH = 3.6e6
 _MICROWATTS = 1e6  # whole microwatts add up exactly, in any order
 _SHORTEST_PEAK_S = 1e-5  # anything briefer is one job's end overlapping another's start by rounding
 
@@ -23,7 +23,7 @@ class Meter:
         self.service = Service(log)
         batch, self._timeline = log.batch, power.timeline
         # A second on the run's clock stands for `time_scale` real seconds.
-        self._kwh_per_watt_second = batch.site.time_scale / _JOULES_PER_KWH
+        self._kwh_per_watt_second = batch.site.time_scale / JOULES_PER_KWH
         self.wall_s = self.service.last_end_s() + tail_s
 
         # A row lasts until its node's next row, or until the end of the run.

@@ -14,6 +14,12 @@ class Record:
     """Each field is a column: an array whose last axis is the row, or another `Record`."""
 
     @classmethod
+    def of(cls, rows: Sequence[object]) -> Self:
+        """A row for each object, with the object's numbers of the same names as the fields."""
+        names = cls.__dataclass_fields__
+        return cls(*(np.array([getattr(row, name) for row in rows], float) for name in names))
+
+    @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
         """The rows of all the parts, one after another."""
         columns = zip(*(part._columns() for part in parts), strict=True)

@@ -45,21 +45,24 @@ def performance_class(table: pd.DataFrame, assumptions: Assumptions, seed: int) 
     return np.where(stated.isna(), drawn, stated.to_numpy(dtype=bool, na_value=False))
 
 
-def describe_assumptions(table: pd.DataFrame, assumptions: Assumptions) -> list[str]:
-    """A line for each assumption that `complete` makes about `table`."""
-    has_gpus = table["gpus"] > 0
-    no_kind = _blank(table, "kind")
-    no_cpu_util = _blank(table, "cpu_util")
-    jobs_by_key = {
+def jobs_assuming(table: pd.DataFrame) -> dict[str, "pd.Series[bool]"]:
+    """For each key of `[assume]`, the jobs that lack the figure which it stands in for."""
+    has_gpus, no_cpu_util = table["gpus"] > 0, _blank(table, "cpu_util")
+    return {
         "cpu_util": no_cpu_util & ~has_gpus,
         "cpu_util_beside_gpus": no_cpu_util & has_gpus,
         "gpu_util": _blank(table, "gpu_util") & has_gpus,
         "performance_ratio": _blank(table, "performance"),
     }
+
+
+def describe_assumptions(table: pd.DataFrame, assumptions: Assumptions) -> list[str]:
+    """A line for each assumption that `complete` makes about `table`."""
+    has_gpus, no_kind = table["gpus"] > 0, _blank(table, "kind")
     jobs_by_assumption = {
         **{
             f"assume.{key} = {getattr(assumptions, key):g}": jobs
-            for key, jobs in jobs_by_key.items()
+            for key, jobs in jobs_assuming(table).items()
         },
         f"kind = {CPU_KIND}": no_kind & ~has_gpus,
         f"kind = {GPU_KIND}": no_kind & has_gpus,
