@@ -90,6 +90,11 @@ TARGETS = [
         for baseline in "ABCD"
     ),
     Target(
+        "Its first 1,500 jobs, 100 seeds × 3 baselines, a run",
+        _one_core("'sp2.toml', jobs=jr.read_jobs('long.log').table.head(1500), seeds='1-100'"),
+        runs=300,
+    ),
+    Target(
         "The long log under EASY, budget 0.7",
         f"jr.budget('long.log', processors={KTH_NODES}, policies='easy')",
         2,
@@ -158,6 +163,11 @@ FEATURES = [
             },
         )
         for queue in ("backfill", "skip")
+    ),
+    Feature(
+        "A job array of n tasks under three budget policies",
+        3000,
+        {"Python": f"jr.budget(job_array({{n}}), processors={KTH_NODES})"},
     ),
     Feature(
         "Generating n jobs",

@@ -25,7 +25,7 @@ class Admission:
     def __init__(self, case: Case, tables: JobTables) -> None:
         if not tables.job_count.all():
             raise InputError("there are no jobs: every draw was discarded; raise workload.jobs")
-        self._case, self._scenario, self._tables = case, case.scenario, tables
+        self._case, self._scenario, self.tables = case, case.scenario, tables
         self.pools = Pools(case.scenario.nodes, case.criteria())
         self.account_limits = np.array(case.scenario.accounts.by_position)
         self._every_node = np.ones(case.scenario.node_count, dtype=bool)
@@ -50,10 +50,10 @@ class Admission:
         if partition.all() or not partition.any():
             return np.zeros(rows.size, dtype=bool)
         too_wide = self._unable_to_start(rows[self.jobs.performance[rows]], partition)
-        is_assumed = self._tables.optional("performance_assumed", False)[too_wide]
+        is_assumed = self.tables.optional("performance_assumed", False)[too_wide]
         # A user's policy may open more nodes later. If it never does, the engine says so.
         if baseline.is_built_in and not is_assumed.all():
-            self._tables.refuse(
+            self.tables.refuse(
                 too_wide[~is_assumed],
                 f"is a performance job, but does not fit the {partition.sum()} performance "
                 f"nodes of baseline {baseline.name}; "
@@ -62,7 +62,7 @@ class Admission:
         return np.isin(rows, too_wide[is_assumed])
 
     def _jobs(self) -> Jobs:
-        table, optional = self._tables.columns, self._tables.optional
+        table, optional = self.tables.columns, self.tables.optional
         count = table["job"].size
         width = np.fmax(1, optional("nodes", 1)).clip(max=MAX_ALLOCATIONS).astype(int)
         cores, has_gpus = np.rint(UNITS_PER_CORE * table["cores"]), table["gpus"] > 0
@@ -86,7 +86,7 @@ class Admission:
             kind=table["kind"],
             performance=table["performance"],
             demoted=np.zeros(count, dtype=bool),
-            pool=self.pools.of_jobs(self._tables),
+            pool=self.pools.of_jobs(self.tables),
             account=account,
             demand=np.array(demand, dtype=np.int64),
             width=width,
@@ -127,7 +127,7 @@ class Admission:
         return self._empty_nodes[key]
 
     def _refuse_unfit(self, rows: Ints) -> NoReturn:
-        job, refuse = self.jobs[rows[:1]], self._tables.refuse
+        job, refuse = self.jobs[rows[:1]], self.tables.refuse
         if not self._unable_to_start(rows[:1], self._every_node, within_limits=False).size:
             refuse(rows, "is larger than its account's limit; raise it under [accounts]")
         if self._empty(self._every_node).can_hold(job.demand, job.width).item():
@@ -140,14 +140,14 @@ class Admission:
 
     def _least_spans(self) -> Floats:
         """For each table, a time that its runs cannot beat."""
-        jobs, tables = self.jobs, self._tables
+        jobs, tables = self.jobs, self.tables
         run_s = np.maximum(jobs.cpu_s, jobs.gpu_s)
         core_seconds = tables.totals(run_s * jobs.demand[CORES]) / UNITS_PER_CORE
         last_end_s = np.maximum.reduceat(jobs.submit_s + run_s, tables.first_row)
         return np.maximum(last_end_s, core_seconds / self._scenario.core_count)
 
     def _check_size(self) -> None:
-        jobs, tables = self.jobs, self._tables
+        jobs, tables = self.jobs, self.tables
         if (thin := ragged.positions(jobs.demand[CORES] < jobs.width)).size:
             tables.refuse(thin, "has under 0.01 cores for each of its nodes; give it more cores")
         if (allocations := tables.totals(jobs.width).max()) > MAX_ALLOCATIONS:
@@ -160,7 +160,7 @@ class Admission:
             raise InputError(f"the jobs last past the limit of {MAX_TIME_S:g} s; use fewer")
 
     def _check_policy_calls(self, case: Case, rows: Ints) -> None:
-        span_s = self._least_span_s[self._tables.table_of_row[rows]].max()
+        span_s = self._least_span_s[self.tables.table_of_row[rows]].max()
         if (calls := span_s / case.scenario.policy.queue_interval_s) > MAX_POLICY_CALLS:
             raise InputError(
                 f"the policy {case.baseline.policy.name!r} would be called {calls:,.0f} times, "

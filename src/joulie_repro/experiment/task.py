@@ -13,7 +13,7 @@ from joulie_repro.experiment.admission import Admission
 from joulie_repro.experiment.case import Case
 from joulie_repro.experiment.job_tables import JobSource, JobTables
 from joulie_repro.sim import ragged
-from joulie_repro.sim.batch import Batch, Nodes, Runs, Site
+from joulie_repro.sim.batch import Batch, Jobs, Nodes, Runs, Site
 
 
 class Run(NamedTuple):
@@ -46,8 +46,13 @@ class Task:
         numbers = np.array([policies.index(case.baseline.policy) for case in cases])
         runs = replace(Runs.join([case.run for case in cases]), policy=numbers)[case_of_run]
 
+        scenario = cases[0].scenario
+        node_count = np.full(case_of_run.size, scenario.node_count)
+        nodes = Nodes.join([case.nodes for case in cases])
+        nodes = nodes[ragged.ranges(case_of_run * node_count, node_count)]
+
         job_tables, table_of_run = self._job_tables()
-        scenario, admission = cases[0].scenario, Admission(cases[0], job_tables)
+        admission = Admission(cases[0], job_tables)
         site = Site(
             group_names=[group.name for group in scenario.nodes],
             pools=np.array(admission.pools.nodes),
@@ -55,22 +60,23 @@ class Task:
             interference=scenario.sharing.interference,
             time_scale=scenario.time_scale,
         )
-        job_count = job_tables.job_count[table_of_run]
-        rows = job_tables.rows_of(table_of_run)
+        jobs = self._jobs(admission, table_of_run, case_of_run)
+        return Batch(jobs, job_tables.job_count[table_of_run], nodes, runs, policies, site)
+
+    def _jobs(self, admission: Admission, table_of_run: Ints, case_of_run: Ints) -> Jobs:
+        """Each run's own copy of its table's jobs, in arrival order."""
+        job_count = admission.tables.job_count[table_of_run]
+        rows = admission.tables.rows_of(table_of_run)
         jobs = replace(admission.jobs[rows], tie_break=self._tie_breaks(job_count))
         first_job = ragged.starts(job_count)
-        for index, case in enumerate(cases):
-            its_runs = ragged.positions(case_of_run == index)
-            its_jobs = ragged.ranges(first_job[its_runs], job_count[its_runs])
+        for index, case in enumerate(self.cases.values()):
+            is_its_run = case_of_run == index
+            its_jobs = ragged.ranges(first_job[is_its_run], job_count[is_its_run])
             jobs.demoted[its_jobs] = admission.demoted(case, rows[its_jobs])
-        if not job_tables.are_in_arrival_order:
-            run_of_job = np.arange(job_count.size).repeat(job_count)
-            jobs = jobs[np.lexsort((jobs.submit_s, run_of_job))]
-
-        nodes = Nodes.join([case.nodes for case in cases])
-        per_run = np.full(case_of_run.size, scenario.node_count)
-        nodes = nodes[ragged.ranges(case_of_run * scenario.node_count, per_run)]
-        return Batch(jobs, job_count, nodes, runs, policies, site)
+        if admission.tables.are_in_arrival_order:
+            return jobs
+        run_of_job = np.arange(job_count.size).repeat(job_count)
+        return jobs[np.lexsort((jobs.submit_s, run_of_job))]
 
     def _job_tables(self) -> tuple[JobTables, Ints]:
         """The distinct job tables, and which of them each run has."""
@@ -79,12 +85,12 @@ class Task:
             for number, case in self.cases.items()
         }
         scenario_of = {key: self.cases[number].scenario for number, key in key_of_case.items()}
-        seeds_of: dict[str, dict[int, None]] = defaultdict(dict)
+        seeds_of: dict[str, set[int]] = defaultdict(set)
         for run in self.runs:
-            seeds_of[key_of_case[run.case]][run.seed] = None
-        distinct = [(key, seed) for key, seeds in seeds_of.items() for seed in seeds]
+            seeds_of[key_of_case[run.case]].add(run.seed)
+        distinct = [(key, seed) for key, seeds in seeds_of.items() for seed in sorted(seeds)]
         number_of = {table: number for number, table in enumerate(distinct)}
-        wanted = [(scenario_of[key], list(seeds)) for key, seeds in seeds_of.items()]
+        wanted = [(scenario_of[key], sorted(seeds)) for key, seeds in seeds_of.items()]
         table_of_run = np.array([number_of[key_of_case[run.case], run.seed] for run in self.runs])
         return self.source.tables(wanted), table_of_run
 

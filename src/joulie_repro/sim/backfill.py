@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from joulie_repro.arrays import Ints
+from joulie_repro.arrays import Bools, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.batch import Batch
 from joulie_repro.sim.cluster import Cluster
@@ -22,7 +22,6 @@ class BackfillQueue:
         self._batch = batch = cluster.batch
         self._front = Front(batch, size=1 + depth)
         self._gained_room = np.zeros(batch.run_count, dtype=bool)
-        # A job is worth trying if it is new, or if its run has gained room since it was tried.
         self._is_new = np.zeros(batch.run_of_job.size, dtype=bool)
 
     def offer(self, nodes: Ints) -> None:
@@ -41,40 +40,44 @@ class BackfillQueue:
         """Start each run's oldest jobs until its oldest cannot start, and then backfill."""
         cluster, batch = self._cluster, self._batch
         blocked = np.full(batch.run_count, -1)  # the job of each run that has just failed to fit
-        while (line := self._within_limits(self._front.jobs)).size:
-            run = batch.run_of_job[line]
-            free_cores = cluster.free[CORES].sum(axis=1, dtype=np.int64)
-            worth_trying = self._is_new[line] | self._gained_room[run]
-            worth_trying &= batch.jobs.demand[CORES][line] <= free_cores[run]
-            worth_trying &= line != blocked[run]
+        while (waiting := self._within_limits(self._front.jobs)).size:
+            run = batch.run_of_job[waiting]
+            worth_trying = self._is_worth_trying(waiting, run) & (waiting != blocked[run])
             if not np.count_nonzero(worth_trying):
                 return
             is_oldest = ragged.is_first(run)
-            moving_runs = run[is_oldest & worth_trying]
-            if not moving_runs.size:
-                oldest = np.full(batch.run_count, -1)
-                oldest[run[is_oldest]] = line[is_oldest]
-                yield from self._backfill(line[worth_trying], oldest)
+            may_move = np.zeros(batch.run_count, dtype=bool)  # whether its oldest job may start
+            may_move[run[is_oldest & worth_trying]] = True
+            if not np.count_nonzero(may_move):
+                yield from self._backfill(waiting[worth_trying], oldest=waiting[is_oldest])
                 return
-            moves = np.zeros(batch.run_count, dtype=bool)
-            moves[moving_runs] = True
-            moving = line[moves[run]]
-            yield Line(moving)
-            left = moving[~cluster.is_placed(moving)]
+            line = waiting[may_move[run]]
+            yield Line(line)
+            left = line[~cluster.is_placed(line)]
             first_left = left[ragged.is_first(batch.run_of_job[left])]
             blocked[batch.run_of_job[first_left]] = first_left
             self._front.drop_placed(cluster)
 
+    def _is_worth_trying(self, jobs: Ints, run: Ints) -> Bools:
+        """Whether each job is new or its run has gained room, and enough cores are free."""
+        free_cores = self._cluster.free[CORES].sum(axis=1, dtype=np.int64)
+        has_cores = self._batch.jobs.demand[CORES][jobs] <= free_cores[run]
+        return np.asarray(has_cores & (self._is_new[jobs] | self._gained_room[run]))
+
     def _backfill(self, jobs: Ints, oldest: Ints) -> Iterator[Line]:
-        """Try these jobs in turn, in the room that is not kept for each run's `oldest`."""
+        """Try these jobs in turn, in the room that is not kept for their runs' oldest jobs."""
         cluster, run_of_job = self._cluster, self._batch.run_of_job
-        if jobs.size > 1 and not (jobs := jobs[would_fit(cluster, jobs)]).size:
-            return
-        run = run_of_job[jobs]
-        reservation = Reservation(cluster, oldest[run[ragged.is_first(run)]])
+        if jobs.size > 1:  # a reservation is costly, and a run in which nothing fits needs none
+            jobs = jobs[would_fit(cluster, jobs)]
+            if not jobs.size:
+                return
+        is_concerned = np.zeros(self._batch.run_count, dtype=bool)
+        is_concerned[run_of_job[jobs]] = True
+        reservation = Reservation(cluster, oldest[is_concerned[run_of_job[oldest]]])
+
         while jobs.size:
             is_next = ragged.is_first(run_of_job[jobs])
-            if np.count_nonzero(is_next) < jobs.size:  # spare the turns of those that cannot fit
+            if np.count_nonzero(~is_next):  # one test for all is quicker than a turn for each
                 jobs = jobs[would_fit(cluster, jobs, reservation.restrict)]
                 is_next = ragged.is_first(run_of_job[jobs])
             tried, jobs = jobs[is_next], jobs[~is_next]

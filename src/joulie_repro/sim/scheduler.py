@@ -31,7 +31,8 @@ class Scheduler:
         self._always_watches_finishes = batch.runs.sleeps | (batch.site.interference > 0)
 
     def advance(self, now_s: Floats, progress_s: Floats | None = None) -> None:
-        if self._batch.has_sleep:
+        """Move each run on to its next instant."""
+        if self._batch.has_sleep:  # a node that is due at the new instant may yet get a job
             self.let_nodes_sleep(np.maximum(self.cluster.instant_end_s, just_before(now_s)))
         self.cluster.advance(now_s, progress_s)
 
