@@ -60,7 +60,7 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
     if (found_count := np.count_nonzero(found)) < jobs.size:
         if not found_count:
             return Placement(found, ragged.EMPTY)
-        jobs, fits, cores_left = jobs[found], fits[found], cores_left[found]
+        jobs, fits, cores_left = (rows.compress(found, axis=0) for rows in (jobs, fits, cores_left))
 
     run = batch.run_of_job[jobs]
     # Like Kubernetes, prefer the largest whole percentage of cores left free. The cores left are
@@ -90,7 +90,7 @@ def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple
     batch = cluster.batch
     left = cluster.free.take(batch.run_of_job[jobs], axis=1)  # [resource, job, node]
     left -= batch.need.take(jobs, axis=1)[:, :, None]
-    fits = (left.min(axis=0) >= 0) & may_run(cluster, jobs)
+    fits = (left >= 0).all(axis=0) & may_run(cluster, jobs)
     return restriction(jobs, fits) if restriction else fits, left[CORES]
 
 

@@ -77,7 +77,7 @@ def first_position(group: Ints) -> Ints:
     >>> first_position(np.array([0, 0, 2, 2, 2]))
     array([0, 0, 2, 2, 2])
     """
-    return group.searchsorted(group)
+    return np.maximum.accumulate(np.where(is_first(group), np.arange(group.size), 0))
 
 
 def rank(group: Ints) -> Ints:
@@ -264,8 +264,9 @@ def count_alike(label: Ints, mask: Bools) -> Ints:
     >>> count_alike(np.array([[0, 1, 0, 0]]), np.array([[True, True, True, False]]))
     array([[2, 1, 2, 2]])
     """
-    label_in_table = label + _row_starts(label)[:, None]
-    counts = np.bincount(label_in_table[mask], minlength=label.size)
+    label_count = int(label.max()) + 1
+    label_in_table = label + label_count * np.arange(len(label))[:, None]  # each row has its own
+    counts = np.bincount(label_in_table.take(positions(mask)), minlength=label_count * len(label))
     return counts.take(label_in_table)
 
 
