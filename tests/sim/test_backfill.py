@@ -71,3 +71,15 @@ def test_on_one_core_nodes_it_is_the_easy_of_the_budget_study():
     ours = replay(cluster(node(count=16, cores=1)), jobs).runs
     easy = budget(jobs, processors=16, budgets=1, policies=["easy"])
     assert ours["mean_wait_s"].item() == pytest.approx(easy["mean_wait_s"].item())
+
+
+@pytest.mark.parametrize("depth", [1, 2, 500])
+def test_an_array_longer_than_the_depth_is_backfilled_for_as_long_as_it_fits(depth):
+    array = [job(5, cores=0.5, submit_s=2)] * 4
+    assert starts([*BLOCKED, *array], backfill_depth=depth) == [0, 100, 2, 2, 2, 2]
+
+
+@pytest.mark.parametrize("depth", [1, 500])
+def test_jobs_that_move_into_the_depth_still_leave_the_reserved_room_alone(depth):
+    jobs = [job(cores=6), job(cores=8, submit_s=1), *[job(500, cores=1, submit_s=2)] * 3]
+    assert starts(jobs, backfill_depth=depth) == [0, 100, 2, 2, 200]

@@ -63,3 +63,30 @@ def test_a_wide_job_takes_nodes_with_like_caps_where_it_can(seed):
 def test_whole_gpus_stay_whole_when_a_job_is_split():
     details = replay(cluster(gpu_node(count=2)), [job(gpus=3, nodes=2)])
     assert details.allocations["gpus"].tolist() == [2, 1]
+
+
+@pytest.mark.parametrize(("gpus", "end_s"), [(2, 100), (3, 200)])
+def test_a_gpu_cap_slows_a_job_only_on_a_node_where_it_holds_a_gpu(gpus, end_s):
+    scenario = cluster(gpu_node(count=3), policy={"static_fraction": 2 / 3, "gpu_eco_cap": 1 / 3})
+    details = replay(scenario, [job(0, gpus=gpus, gpu_s=100, nodes=3)], "B", seeds="1-8")
+    on_eco_node = details.allocations.query("node == 2")["gpus"].to_numpy()
+    expected_s = [200 if held else 100 for held in on_eco_node]
+    assert details.jobs["end_s"].tolist() == pytest.approx(expected_s)
+    assert min(expected_s) == end_s
+
+
+def test_a_job_that_cannot_have_like_caps_wakes_no_node_for_their_sake():
+    # Nodes 0 to 2 are uncapped. The first jobs keep one of them, and three capped ones, awake.
+    scenario = cluster(
+        node(count=3, partitions=["all", "first"]),
+        node("eco", count=3, partitions=["all", "second"]),
+        policy={"static_fraction": 0.5},
+        sleep={"spare_nodes": 0},
+    )
+    jobs = [
+        job(1000, cores=1, partition="first"),
+        job(1000, cores=3, nodes=3, partition="second"),
+        job(cores=4, nodes=4, partition="all", submit_s=800),
+    ]
+    details = replay(scenario, jobs, "B+D", seeds="1-8")
+    assert details.jobs.query("job == 3")["start_s"].tolist() == [800] * 8

@@ -10,7 +10,7 @@ from joulie_repro.errors import InputError
 from joulie_repro.experiment.tables import join
 from joulie_repro.scenario import Scenario
 from joulie_repro.sim import ragged
-from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.ragged import AnyArray
 from joulie_repro.workload.generator import generate
 
 
@@ -23,12 +23,12 @@ class JobTables:
         self.first_row = ragged.starts(job_count)
         self.table_of_row = np.arange(job_count.size).repeat(job_count)
 
-    def optional(self, name: str, default: float | str) -> Values:
+    def optional(self, name: str, default: float | str) -> AnyArray:
         if name in self.columns:
             return self.columns[name]
         return np.broadcast_to(default, self.table_of_row.shape)
 
-    def totals(self, values: Values) -> Floats:
+    def totals(self, values: AnyArray) -> Floats:
         """Each table's sum of a value that is given for every row."""
         return ragged.totals(values, self.table_of_row, self.job_count.size)
 

@@ -14,7 +14,7 @@ from joulie_repro.arrays import Bools, Floats, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.curves import CpuCurve, GpuCurve
 from joulie_repro.sim.policies import Policy, PolicySettings
-from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.ragged import AnyArray
 from joulie_repro.sim.record import Record
 from joulie_repro.sim.resources import (
     CORES,
@@ -142,7 +142,8 @@ class Batch:
         self.first_allocation = ragged.starts(width)
         self.job_of_allocation = np.arange(width.size).repeat(width)
 
-        # The scheduler counts only these resources. The cores stay in their row, the first.
+        # The scheduler counts only these resources. Arrays such as `need` and `Cluster.free` have
+        # a row for each of them, so of the constants in `ROW`, only `CORES` may index those.
         self.scarce = np.array([resource for resource in ROW if self._is_scarce(resource)])
         # need[scarce resource, job] is what a job must find free on each of its nodes.
         self.need = largest_portion(self.jobs.demand, width)[self.scarce].astype(np.int32)
@@ -165,7 +166,7 @@ class Batch:
             return jobs
         return ragged.ranges(self.first_allocation[jobs], self.jobs.width[jobs])
 
-    def over_nodes(self, extreme: np.ufunc, values: Values, jobs: Ints) -> Values:
+    def over_nodes(self, extreme: np.ufunc, values: AnyArray, jobs: Ints) -> AnyArray:
         """Each job's `np.minimum` or `np.maximum` of a value given for each of its allocations."""
         if not self.has_wide_jobs:
             return values
@@ -176,6 +177,11 @@ class Batch:
         if not self.has_wide_jobs:
             return np.asarray(self.jobs.demand[resource], dtype=np.int32)
         return portions(self.jobs.demand[resource], resource, self.jobs.width).astype(np.int32)
+
+    @cached_property
+    def holds_gpus(self) -> Bools:
+        """Whether each allocation does. A job may have fewer GPUs than nodes."""
+        return self.held(GPUS) > 0
 
     def _is_scarce(self, resource: int) -> bool:
         tells_jobs_apart = self.site.interference > 0 and resource == ROW.cpu_job_cores

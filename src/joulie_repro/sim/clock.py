@@ -20,7 +20,7 @@ def run_exact_clock(scheduler: Scheduler) -> JobTimes:
         if not np.count_nonzero(goes_on):
             break
         scheduler.advance(np.where(goes_on, next_s, cluster.now_s))
-    scheduler.let_nodes_sleep(before_s=next_s)  # which is now infinite
+    scheduler.record_sleeps(before_s=next_s)  # all that are left, since that is infinite
 
     end_s = np.maximum(cluster.cpu_end_s, cluster.gpu_end_s)
     return JobTimes(

@@ -42,6 +42,7 @@ class Cluster:
 
         # By run.
         self.advance(np.zeros(batch.run_count))
+        # A job counts as started once it is placed, even if it must wait for its nodes to wake.
         self.started_count, self.finished_count = np.zeros((2, batch.run_count), dtype=int)
         self.started_performance = np.zeros(batch.run_count, dtype=int)
         self.account_left = np.tile(batch.site.account_limits, (batch.run_count, 1))
@@ -63,7 +64,7 @@ class Cluster:
         self.awake_from_s = np.zeros(shape)  # infinite while a node is asleep
         self.last_finish_s = np.zeros(shape)
         self._resource_starts = np.arange(0, self.free.size, self.eco.size)[:, None]
-        self._log_nodes(np.arange(self.eco.size), np.zeros(self.eco.size))
+        self._note_nodes(np.arange(self.eco.size), np.zeros(self.eco.size))
 
         # By allocation.
         self.node = np.full(batch.job_of_allocation.size, -1)
@@ -119,7 +120,7 @@ class Cluster:
         """`[run, node]`: whether any job holds some of each node."""
         return np.asarray(self.free[CORES].take(runs, axis=0) < self._capacity[CORES])
 
-    def count_in(self, room: Amounts, operation: np.ufunc, allocations: Ints) -> None:
+    def apply_held(self, room: Amounts, operation: np.ufunc, allocations: Ints) -> None:
         """Add what these allocations hold to an array shaped like `free`, or subtract it."""
         cells = self._resource_starts + self.node[allocations]
         operation.at(room.reshape(-1), cells.ravel(), self.held.take(allocations, axis=1).ravel())
@@ -191,19 +192,19 @@ class Cluster:
         changes = (new.cpu_cap != self.cpu_cap[runs]) | (new.gpu_cap != self.gpu_cap[runs])
         changed = nodes[changes | (new.capped != self.capped[runs])]
         self.eco[runs] = new.eco
-        _, open_to_performance_jobs = self._open
+        open_to_performance_jobs = self._open[1]  # a view, so this changes `_open`
         open_to_performance_jobs[:, runs] = self.batch.site.pools[:, None, :] & ~new.eco
         if changed.size:
             self.capped[runs] = new.capped
             self.cpu_cap[runs], self.gpu_cap[runs] = new.cpu_cap, new.gpu_cap
             if self.batch.has_wide_jobs:
                 self.cap_label[runs] = ragged.label_alike(new.cpu_cap, new.gpu_cap)
-            self._log_nodes(changed, self.now_s[self.batch.run_of_node(changed)])
+            self._note_nodes(changed, self.now_s[self.batch.run_of_node(changed)])
         return promoted, changed
 
     def put_to_sleep(self, nodes: Ints, since_s: Floats) -> None:
         self.awake_from_s.put(nodes, np.inf)
-        self._log_nodes(nodes, since_s)
+        self._note_nodes(nodes, since_s)
 
     def wake(self, nodes: Ints) -> None:
         """Start to wake those of the nodes that are asleep."""
@@ -212,11 +213,11 @@ class Cluster:
             asleep = np.unique(asleep)
             run = self.batch.run_of_node(asleep)
             self.awake_from_s.put(asleep, self.now_s[run] + self.batch.runs.wake_s[run])
-            self._log_nodes(asleep, self.now_s[run])
+            self._note_nodes(asleep, self.now_s[run])
 
     def _count(self, operation: np.ufunc, allocations: Ints) -> None:
         """Take from what is free and from the accounts' limits, or give back to both."""
-        self.count_in(self.free, operation, allocations)
+        self.apply_held(self.free, operation, allocations)
         batch = self.batch
         if batch.has_accounts:
             job = batch.job_of_allocation[allocations]
@@ -224,7 +225,7 @@ class Cluster:
             cost = cores * batch.nodes.cost_per_core[self.node[allocations]]
             operation.at(self.account_left, (batch.run_of_job[job], batch.jobs.account[job]), cost)
 
-    def _log_nodes(self, nodes: Ints, time_s: Floats) -> None:
+    def _note_nodes(self, nodes: Ints, time_s: Floats) -> None:
         self.journal.note_nodes(
             NodeStates(
                 node=nodes,

@@ -61,7 +61,9 @@ class Controller:
         if self._cluster.batch.runs.steady_up_to[runs[0]] == ALWAYS_ASK:
             self._refuse_barred_jobs(runs, policy, state)
             return next_s
-        # A built-in policy looks only at the performance jobs, so some calls can be left out.
+        # The rest only saves time. A built-in policy's answer can change only after a job has come
+        # or gone, and only once there are too many performance jobs for its first answer. So it is
+        # next asked when both may hold. A time of 0 means that one may hold already.
         change_s = np.maximum(self._next_event_s(runs), self._outgrown_s(profiles, state))
         return np.maximum(next_s, multiple_from(change_s, interval_s))
 

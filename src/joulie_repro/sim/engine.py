@@ -4,15 +4,17 @@ One job's way from its arrival to its energy:
 
 1. `clock.py` takes the job's run to the instant of its arrival, and calls the steps of
    `scheduler.py`.
-2. `queue.py` decides when the job is tried. If it finds no room, it waits there until another job
-   ends. For a job log, `backfill.py` and `reservation.py` do this instead.
+2. `queue.py` decides when the job is tried. If it finds no room, it waits there until a job ends
+   or a node stops being eco. For a job log, `backfill.py` and `reservation.py` do this instead.
 3. `placement.py` chooses its nodes. `controller.py` has set their caps, as `policies.py` asked, and
    under baseline D `sleep.py` has decided which of them are awake.
-4. `power.py` gives its speed under those caps, by the laws that `models.py` names (by default those
-   of `measured.py`). From that speed, `cluster.py` works out when it will finish.
-5. When every run has ended, `log.py` lists where the job ran, from when until when and how fast.
+4. `power.py` gives its speed under those caps, by the laws of a power model. The default laws
+   are in `measured.py`. From that speed, `cluster.py` works out when it will finish.
+5. When every run has ended, `log.py` makes the engine's own log. It lists where the job ran,
+   from when until when and how fast.
 6. `power.py` turns that into each node's watts, for each row of a `timeline.py`.
-7. `meter.py` multiplies the watts by the time that they lasted, and adds them up.
+7. `meter.py` puts in the watts of sleeping nodes, multiplies all watts by the time that they
+   lasted, and adds them up. Energy is counted by node and by run, and not by job.
 
 A cap changes the schedule only through the jobs' speeds. The scheduler never needs the watts, which
 is why they can be worked out afterwards, for all jobs at once.

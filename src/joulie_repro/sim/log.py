@@ -40,7 +40,7 @@ class Allocations(Record):
 
 @dataclass(frozen=True)
 class Stints(Allocations):
-    """An allocation has a new stint whenever its job's speed changes. Most have only one."""
+    """An allocation has a new stint whenever its job's caps or speeds change. Most have one."""
 
     start_s: Floats
     cpu_end_s: Floats  # when the stint or the CPU part ends, whichever comes first
@@ -103,13 +103,13 @@ def _stints(batch: Batch, allocations: Allocations, times: JobTimes, speeds: Spe
     job, width = speeds.job, batch.jobs.width[speeds.job]
     start_s = np.maximum(ragged.previous_time(speeds.until_s, job), times.seen_s[job])
     until_s = np.maximum(speeds.until_s, start_s)
-    by_job = {
+    by_speeds_row = {
         "start_s": start_s,
         "cpu_end_s": times.cpu_end_s[job].clip(start_s, until_s),
         "gpu_end_s": times.gpu_end_s[job].clip(start_s, until_s),
         "cpu_speed": speeds.cpu,
         "gpu_speed": speeds.gpu,
     }
-    of_allocation = np.arange(job.size).repeat(width)
-    by_allocation = {name: values[of_allocation] for name, values in by_job.items()}
+    speeds_row = np.arange(job.size).repeat(width)
+    by_allocation = {name: values[speeds_row] for name, values in by_speeds_row.items()}
     return Stints(**vars(allocations[batch.allocations_of(job)]), **by_allocation)

@@ -70,8 +70,8 @@ def _uncapped_gpu_watts(load: Values, gpu: GpuCurve) -> Floats:
 def _share_of_watts_kept(uncapped_w: Floats, cap_w: Values, gpu: GpuCurve) -> Floats:
     """r = min(c/n, ((1 + B^p) / (1 + (B/c)^p))^(1/p)), with B = n·(1 + h).
 
-    The cap c and the job's uncapped draw n are shares of the peak. A job draws in bursts B above
-    its mean, so a cap starts to bite before it reaches the mean. The second term is a smooth
+    The cap c and the job's uncapped draw n are shares of the peak. A job draws in bursts that
+    reach B, so a cap starts to bite before it reaches the mean. The second term is a smooth
     min(1, c/B), with sharpness p, scaled so that r = 1 with no cap.
     """
     bursts = np.power(uncapped_w / gpu.peak_w * (1 + gpu.burst_share), gpu.sharpness)

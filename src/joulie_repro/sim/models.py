@@ -38,7 +38,8 @@ class PowerModel:
     `cap_w` is the peak. A GPU without work draws `gpu.idle_w`."""
     cpu_held_back: Callable[[Floats, CpuCurve], Floats] = _in_proportion
     """`cpu_held_back(pace, cpu)`: the share of its load that a job still puts on a node when a
-    slower node holds it back. The pace is its speed over what this node alone would allow."""
+    slower node, or interference, holds it back. The pace is its speed over what this node alone
+    would allow."""
     gpu_held_back: Callable[[Floats, GpuCurve], Floats] = _in_proportion
     """`gpu_held_back(pace, gpu)`: likewise, the share of a GPU's watts above idle that remains."""
 

@@ -8,7 +8,7 @@ import numpy as np
 from joulie_repro.arrays import Bools, Ints
 from joulie_repro.sim import ragged, sleep
 from joulie_repro.sim.cluster import Cluster
-from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.ragged import AnyArray
 from joulie_repro.sim.resources import CORES, UNITS_PER_CORE
 
 # From some jobs and `fits[job, node]`, the nodes that are left to them. A reservation is one.
@@ -33,7 +33,7 @@ def may_run(cluster: Cluster, jobs: Ints) -> Bools:
     return allowed
 
 
-def affordable_per_core(cluster: Cluster, jobs: Ints) -> Values:
+def affordable_per_core(cluster: Cluster, jobs: Ints) -> AnyArray:
     """The most that each job's account can pay for every one of the job's cores."""
     batch = cluster.batch
     left = cluster.account_left[batch.run_of_job[jobs], batch.jobs.account[jobs]]
@@ -70,12 +70,12 @@ def place(cluster: Cluster, jobs: Ints, restriction: Restriction | None = None) 
     if batch.has_sleep:
         preferences = sleep.packing_preferences(cluster, run, percent_free)
 
-    first_node = run * batch.nodes_per_run
-    if batch.has_wide_jobs:
-        first_node = first_node.repeat(batch.jobs.width[jobs])
-    if first_node.size == jobs.size:
-        return Placement(found, first_node + _best(fits, preferences, batch.jobs.tie_break[jobs]))
-    return Placement(found, first_node + _several(cluster, jobs, fits, preferences))
+    run_offset = run * batch.nodes_per_run  # turns a node's number in its run into the batch's
+    if batch.has_wide_jobs and (width := batch.jobs.width[jobs]).max() > 1:
+        nodes = run_offset.repeat(width) + _several(cluster, jobs, fits, preferences)
+    else:
+        nodes = run_offset + _best(fits, preferences, batch.jobs.tie_break[jobs])
+    return Placement(found, nodes)
 
 
 def has_enough(cluster: Cluster, jobs: Ints, fits: Bools) -> Bools:
@@ -85,7 +85,7 @@ def has_enough(cluster: Cluster, jobs: Ints, fits: Bools) -> Bools:
     return np.asarray(ragged.row_counts(fits) >= cluster.batch.jobs.width[jobs])
 
 
-def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple[Bools, Values]:
+def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple[Bools, AnyArray]:
     """`[job, node]`: whether each job fits each node, and the cores that it would leave free."""
     batch = cluster.batch
     left = cluster.free.take(batch.run_of_job[jobs], axis=1)  # [resource, job, node]
@@ -94,7 +94,7 @@ def _fit(cluster: Cluster, jobs: Ints, restriction: Restriction | None) -> tuple
     return restriction(jobs, fits) if restriction else fits, left[CORES]
 
 
-def _best(fits: Bools, preferences: list[Values], tie_break: Values) -> Ints:
+def _best(fits: Bools, preferences: list[AnyArray], tie_break: AnyArray) -> Ints:
     """Each job's best node. Each preference breaks the ties that the one before it left.
 
     A preference is `[job, node]`. Higher is better, and it is never negative where the job fits.
@@ -106,22 +106,26 @@ def _best(fits: Bools, preferences: list[Values], tie_break: Values) -> Ints:
     return ragged.pick(tied, tie_break)
 
 
-def _several(cluster: Cluster, jobs: Ints, fits: Bools, preferences: list[Values]) -> Ints:
-    """Each job's best nodes. It goes at its slowest node's speed, so it first seeks like caps."""
+def _several(cluster: Cluster, jobs: Ints, fits: Bools, preferences: list[AnyArray]) -> Ints:
+    """Each job's best nodes. It goes at its slowest node's speed, so it first seeks like caps.
+
+    It chooses one node, its anchor, as a job on one node would. The anchor decides which caps the
+    job seeks, and breaks the ties among its other nodes.
+    """
     batch = cluster.batch
     width, tie_break = batch.jobs.width[jobs], batch.jobs.tie_break[jobs]
     cap_label = cluster.cap_label.take(batch.run_of_job[jobs], axis=0)
-    suitability: Values = fits
+    suitability: AnyArray = fits
     if np.count_nonzero(cap_label):
         enough_alike = ragged.count_alike(cap_label, fits) >= width[:, None]
-        best = _best(fits, [enough_alike, *preferences], tie_break)
-        is_alike = cap_label == ragged.in_rows(cap_label, best)[:, None]
-        suitability = np.add(fits, fits & is_alike, dtype=np.int8)  # 0 does not fit, 1 is unlike
+        anchor = _best(fits, [enough_alike, *preferences], tie_break)
+        is_sought = enough_alike & (cap_label == ragged.in_rows(cap_label, anchor)[:, None])
+        suitability = np.add(fits, fits & is_sought, dtype=np.int8)  # 0, 1 or 2
     else:
-        best = _best(fits, preferences, tie_break)
+        anchor = _best(fits, preferences, tie_break)
 
-    # Among equal nodes, the job takes the best one and those that follow it in scenario order.
-    before_best = np.arange(batch.nodes_per_run) < best[:, None]
+    # Among equal nodes, the job takes its anchor and those that follow it in scenario order.
+    before_anchor = np.arange(batch.nodes_per_run) < anchor[:, None]
     # `lexsort` sorts by its last key first, and `~` turns the order of a key around.
-    keys = [before_best, *(~key for key in reversed(preferences)), ~suitability]
+    keys = [before_anchor, *(~key for key in reversed(preferences)), ~suitability]
     return ragged.row_slices(np.lexsort(keys, axis=1), 0, width)

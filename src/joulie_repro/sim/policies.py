@@ -55,11 +55,12 @@ class State:
     now_s: Floats
     """`[run]`: the time on the run's clock. Multiply it by `time_scale` for real seconds."""
     waiting: Ints
-    """`[run]`: the jobs that have arrived and not started."""
+    """`[run]`: the jobs that have arrived and have no nodes yet."""
     waiting_performance: Ints
     """`[run]`: the performance jobs among them."""
     running_performance: Ints
-    """`[run]`: the performance jobs that are running."""
+    """`[run]`: the performance jobs that have their nodes. Throughout the state, a demoted job
+    counts as an ordinary one."""
     rank: Ints
     """`[run, node]`: the order, from 0, in which B and C make nodes performance nodes. The first
     node of each hardware family comes first."""
@@ -123,8 +124,8 @@ def queue_aware(state: State) -> Caps:
 def _partition(state: State, count: Floats) -> Caps:
     """The first `count` nodes by rank, and at least one of each family, stay at full power."""
     eco = state.rank >= np.maximum(count, state.family_count)[:, None]
-    capped = cap_every_node(state)
-    return Caps(cpu=np.where(eco, capped.cpu, 1), gpu=np.where(eco, capped.gpu, 1), eco=eco)
+    caps = cap_every_node(state)
+    return Caps(cpu=np.where(eco, caps.cpu, 1), gpu=np.where(eco, caps.gpu, 1), eco=eco)
 
 
 def _round_half_up(value: Floats) -> Floats:

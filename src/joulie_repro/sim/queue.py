@@ -41,7 +41,7 @@ class SkipQueue:
         self._order = np.arange(batch.run_of_job.size) if order is None else order
         self._position = ragged.inverse(self._order)
         self._waiting = ragged.EMPTY
-        self._stand_by = StandBy(cluster, self._position)
+        self._stand_by = StandBy(cluster, self._position)  # it does nothing in a short queue
         self._offered: list[Ints] = []
 
     def offer(self, nodes: Ints) -> None:
@@ -54,9 +54,9 @@ class SkipQueue:
         line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
             line = self._order[np.sort(self._position[line])]
-            yield Line(self._stand_by.ahead_of_any(line))
-            # The scheduler has now placed what it could. The others get another turn if they still
-            # fit, and otherwise wait until `offer` reports room.
+            yield Line(self._stand_by.cut_short(line))
+            # Each run's line has stopped at its first job that did not fit. The jobs that still fit
+            # form the next line. The others are thus skipped, and wait until `offer` reports room.
             placed = self._cluster.is_placed(line)
             called_up = self._stand_by.behind(line[placed])
             line = self._fit_or_wait(np.concatenate([line[~placed], called_up]))

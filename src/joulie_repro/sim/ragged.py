@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from joulie_repro.arrays import Bools, Floats, Ints
 
-Values = NDArray[Any]
+AnyArray = NDArray[Any]
 EMPTY: Ints = np.empty(0, dtype=int)
 
 
@@ -47,7 +47,7 @@ def starts(length: Ints) -> Ints:
     return np.asarray(np.add.accumulate(length) - length)
 
 
-def is_first(group: Values) -> Bools:
+def is_first(group: AnyArray) -> Bools:
     """Whether each element is the first of its group.
 
     >>> is_first(np.array([0, 0, 2]))
@@ -59,7 +59,7 @@ def is_first(group: Values) -> Bools:
     return first
 
 
-def is_last(group: Values) -> Bools:
+def is_last(group: AnyArray) -> Bools:
     """Whether each element is the last of its group.
 
     >>> is_last(np.array([0, 0, 2]))
@@ -110,7 +110,7 @@ def previous_time(time_s: Floats, group: Ints) -> Floats:
     return np.where(is_first(group), 0, np.roll(time_s, 1))
 
 
-def totals(values: Values, group: Ints, group_count: int) -> Floats:
+def totals(values: AnyArray, group: Ints, group_count: int) -> Floats:
     """The sum of each group's values.
 
     >>> totals(np.array([1, 2, 5]), group=np.array([0, 0, 2]), group_count=3)
@@ -123,7 +123,7 @@ def totals(values: Values, group: Ints, group_count: int) -> Floats:
     return sums
 
 
-def running_totals(values: Values, group: Ints) -> Values:
+def running_totals(values: AnyArray, group: Ints) -> AnyArray:
     """The sum of each group's values so far, along the last axis.
 
     >>> running_totals(np.array([1, 2, 5, 5]), group=np.array([0, 0, 2, 2])).tolist()
@@ -148,7 +148,7 @@ def percentile(values: Floats, length: Ints, percent: int) -> Floats:
     return np.where(length > 0, in_rows(table, wanted - 1), np.nan)
 
 
-def order_by(*keys: Values) -> Ints:
+def order_by(*keys: AnyArray) -> Ints:
     """The order that sorts by the first key, then by the next. Ties keep their order.
 
     The keys are whole numbers, and none is negative.
@@ -170,7 +170,7 @@ def inverse(order: Ints) -> Ints:
     return position
 
 
-def earlier_alike(keys: Sequence[Values], distance: int) -> Ints:
+def earlier_alike(keys: Sequence[AnyArray], distance: int) -> Ints:
     """For each element, the one with the same keys that is `distance` such elements before it.
 
     It is −1 where there is none. The keys are whole numbers, and none is negative.
@@ -186,7 +186,7 @@ def earlier_alike(keys: Sequence[Values], distance: int) -> Ints:
     return alike
 
 
-def in_rows(table: Values, column: Ints) -> Values:
+def in_rows(table: AnyArray, column: Ints) -> AnyArray:
     """One element of each row.
 
     >>> in_rows(np.array([[1, 2], [3, 4]]), column=np.array([1, 0]))
@@ -195,7 +195,7 @@ def in_rows(table: Values, column: Ints) -> Values:
     return table.take(_row_starts(table) + column)
 
 
-def row_slices(table: Values, first: Ints | int, length: Ints) -> Values:
+def row_slices(table: AnyArray, first: Ints | int, length: Ints) -> AnyArray:
     """A stretch of each row, joined.
 
     >>> row_slices(np.array([[1, 2, 3], [4, 5, 6]]), first=1, length=np.array([2, 1]))
@@ -204,7 +204,7 @@ def row_slices(table: Values, first: Ints | int, length: Ints) -> Values:
     return table.take(ranges(_row_starts(table) + first, length))
 
 
-def row_minima(table: Values) -> Values:
+def row_minima(table: AnyArray) -> AnyArray:
     """The same as `table.min(axis=1)`, at which NumPy is slow when the rows are short.
 
     >>> row_minima(np.array([[4, 2], [3, 7]]))
@@ -213,7 +213,7 @@ def row_minima(table: Values) -> Values:
     return np.minimum.reduceat(table.ravel(), _row_starts(table))
 
 
-def row_maxima(table: Values) -> Values:
+def row_maxima(table: AnyArray) -> AnyArray:
     """The same as `table.max(axis=1)`.
 
     >>> row_maxima(np.array([[4, 2], [3, 7]]))
@@ -244,7 +244,7 @@ def pick(mask: Bools, fraction: Floats) -> Ints:
     return np.asarray(cells[first + (count * fraction).astype(int)] - row_edges[:-1])
 
 
-def label_alike(*tables: Values) -> Ints:
+def label_alike(*tables: AnyArray) -> Ints:
     """In each row, a number from 0 that the columns with the same values in every table share.
 
     >>> label_alike(np.array([[0.8, 1.0, 0.8]]), np.array([[0.6, 0.6, 0.6]]))
@@ -270,10 +270,10 @@ def count_alike(label: Ints, mask: Bools) -> Ints:
     return counts.take(label_in_table)
 
 
-def _narrowed(numbers: Values) -> Values:
+def _narrowed(numbers: AnyArray) -> AnyArray:
     """In the smallest integer type that holds them, since NumPy sorts those in linear time."""
     return numbers.astype(np.min_scalar_type(numbers.max(initial=0)))
 
 
-def _row_starts(table: Values) -> Ints:
+def _row_starts(table: AnyArray) -> Ints:
     return np.arange(0, table.size, table.shape[1])

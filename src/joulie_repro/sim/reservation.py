@@ -26,17 +26,17 @@ class Reservation:
         job_end_s = cluster.start_s[jobs] + batch.jobs.requested_s[jobs]
         by_end = job_end_s.argsort()
         jobs, job_end_s = jobs[by_end], job_end_s[by_end]
-        running, end_s = batch.allocations_of(jobs), job_end_s.repeat(batch.jobs.width[jobs])
+        allocations, end_s = batch.allocations_of(jobs), job_end_s.repeat(batch.jobs.width[jobs])
 
-        room_s = _room_times(cluster, oldest, running, end_s)
+        room_s = _room_times(cluster, oldest, allocations, end_s)
         start_s, reserved = _earliest_nodes(room_s, width, cluster.now_s[runs])
-        self._start_s = np.full(batch.run_count, np.inf)
-        self._start_s[runs] = just_after(start_s)
+        self._reserved_from_s = np.full(batch.run_count, np.inf)
+        self._reserved_from_s[runs] = just_after(start_s)
 
         # The leftover is what will be free by then, less what the oldest job will take.
         self._leftover = cluster.free.copy()
-        ended_by_then = jobs[job_end_s <= self._start_s[batch.run_of_job[jobs]]]
-        cluster.count_in(self._leftover, np.add, batch.allocations_of(ended_by_then))
+        ended_by_then = jobs[job_end_s <= self._reserved_from_s[batch.run_of_job[jobs]]]
+        cluster.apply_held(self._leftover, np.add, batch.allocations_of(ended_by_then))
         taken = batch.need.take(oldest.repeat(width), axis=1)
         self._leftover[:, runs.repeat(width), reserved] -= taken
 
@@ -49,26 +49,26 @@ class Reservation:
         run = batch.run_of_job[jobs]
         start_s = sleep.ready_s(cluster, run) if batch.has_sleep else cluster.now_s[run][:, None]
         end_s = start_s + batch.jobs.requested_s[jobs][:, None]
-        allowed: Bools = fits & (end_s <= self._start_s[run][:, None])
+        allowed: Bools = fits & (end_s <= self._reserved_from_s[run][:, None])
         if (late := ragged.positions(~has_enough(cluster, jobs, allowed))).size:
             need = batch.need.take(jobs[late], axis=1)[:, :, None]
             in_leftover = (self._leftover.take(run[late], axis=1) >= need).all(axis=0)
             allowed[late] = fits[late] & in_leftover
         return allowed
 
-    def count_in(self, started: Ints) -> None:
+    def deduct(self, started: Ints) -> None:
         """Subtract the backfilled jobs that outlast the reservation's start from the leftover."""
         cluster, batch = self._cluster, self._cluster.batch
         end_s = cluster.start_s[started] + batch.jobs.requested_s[started]
-        outlasting = started[end_s > self._start_s[batch.run_of_job[started]]]
+        outlasting = started[end_s > self._reserved_from_s[batch.run_of_job[started]]]
         if outlasting.size:
-            cluster.count_in(self._leftover, np.subtract, batch.allocations_of(outlasting))
+            cluster.apply_held(self._leftover, np.subtract, batch.allocations_of(outlasting))
 
 
-def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) -> Floats:
+def _room_times(cluster: Cluster, oldest: Ints, allocations: Ints, end_s: Floats) -> Floats:
     """`[job, node]`: when each node will have room for its run's oldest job.
 
-    The running allocations come in the order of their ends.
+    The allocations are those of the running jobs, in the order of their ends.
     """
     batch = cluster.batch
     runs = batch.run_of_job[oldest]
@@ -76,12 +76,12 @@ def _room_times(cluster: Cluster, oldest: Ints, running: Ints, end_s: Floats) ->
     room_s = np.where(missing.max(axis=0) > 0, np.inf, 0.0)
 
     # Group the allocations by their node's cell in `room_s`.
-    cell = batch.cells(runs, cluster.node[running])
+    cell = batch.cells(runs, cluster.node[allocations])
     order = ragged.order_by(cell)
-    cell, running, end_s = cell[order], running[order], end_s[order]
+    cell, allocations, end_s = cell[order], allocations[order], end_s[order]
 
     # A node has room from the first end by which all that is missing there has been released.
-    released = ragged.running_totals(cluster.held.take(running, axis=1), cell)
+    released = ragged.running_totals(cluster.held.take(allocations, axis=1), cell)
     enough = (released >= missing.reshape(len(missing), -1).take(cell, axis=1)).all(axis=0)
     np.minimum.at(room_s.reshape(-1), cell[enough], end_s[enough])
     room_s[~may_run(cluster, oldest)] = np.inf

@@ -32,12 +32,15 @@ class Scheduler:
 
     def advance(self, now_s: Floats, progress_s: Floats | None = None) -> None:
         """Move each run on to its next instant."""
-        if self._batch.has_sleep:  # a node that is due at the new instant may yet get a job
-            self.let_nodes_sleep(np.maximum(self.cluster.instant_end_s, just_before(now_s)))
+        if self._batch.has_sleep:  # a node due exactly then stays awake, since it may get a job
+            self.record_sleeps(np.maximum(self.cluster.instant_end_s, just_before(now_s)))
         self.cluster.advance(now_s, progress_s)
 
-    def let_nodes_sleep(self, before_s: Floats) -> None:
-        """Falling asleep decides nothing, so it is noted afterwards, and needs no instant."""
+    def record_sleeps(self, before_s: Floats) -> None:
+        """Record the nodes that fell asleep before each run's time.
+
+        Falling asleep decides nothing, so it needs no instant of its own.
+        """
         rule = self._sleep_rule
         if (due := ragged.positions(self._sleep_s < before_s[rule.runs][:, None])).size:
             self.cluster.put_to_sleep(rule.nodes.take(due), self._sleep_s.take(due))
@@ -126,8 +129,10 @@ class Scheduler:
         cluster, batch = self.cluster, self._batch
         allocations = batch.allocations_of(jobs)
         job, node = batch.job_of_allocation[allocations], cluster.node[allocations]
-        caps = cluster.cpu_cap.take(node), cluster.gpu_cap.take(node)
-        cpu, gpu = self._physics.speeds(job, node, *caps)
+        cpu_cap, gpu_cap = cluster.cpu_cap.take(node), cluster.gpu_cap.take(node)
+        if batch.has_wide_jobs:
+            gpu_cap[~batch.holds_gpus[allocations]] = 1  # the cap is on other jobs' GPUs
+        cpu, gpu = self._physics.speeds(job, node, cpu_cap, gpu_cap)
         if batch.site.interference:
             kept = 1 - batch.site.interference * self._holds_both_kinds[node]
             cpu, gpu = cpu * kept, gpu * kept

@@ -5,7 +5,7 @@ import numpy as np
 from joulie_repro.arrays import Columns, Floats, Ints, ratio
 from joulie_repro.sim import ragged
 from joulie_repro.sim.log import Log
-from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.ragged import AnyArray
 from joulie_repro.sim.resources import CORES, GPUS, UNITS_PER_CORE, UNITS_PER_GPU
 from joulie_repro.slowdown import bounded_slowdown
 
@@ -32,7 +32,7 @@ class Service:
         return np.maximum.reduceat(self.times.end_s, ragged.positions(ragged.is_first(self._run)))
 
     def held_idle_watt_seconds(self) -> Floats:
-        """The idle energy of the cores and GPUs that jobs held, while they held them."""
+        """The idle energy of the cores and GPUs that jobs held, from each job's start on."""
         held, nodes = self._log.allocations, self._log.batch.nodes
         cpu_idle_w = nodes.cpu.idle_w[held.node] * held.cores / nodes.cores[held.node]
         gpu_idle_w = nodes.gpu.idle_w[held.node] * held.gpus
@@ -82,6 +82,6 @@ class Service:
             columns[f"{prefix}p95_{name}"] = ragged.percentile(values, count, 95)
         return columns
 
-    def _total(self, values: Values, run: Ints | None = None) -> Floats:
+    def _total(self, values: AnyArray, run: Ints | None = None) -> Floats:
         """Each run's sum of values, which are its jobs' unless `run` says whose they are."""
         return ragged.totals(values, self._run if run is None else run, len(self._log.runs))

@@ -8,10 +8,10 @@ import numpy as np
 from joulie_repro.arrays import Floats, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.cluster import Cluster
-from joulie_repro.sim.ragged import Values
+from joulie_repro.sim.ragged import AnyArray
 
 
-def packing_preferences(cluster: Cluster, run: Ints, percent_free: Values) -> list[Values]:
+def packing_preferences(cluster: Cluster, run: Ints, percent_free: AnyArray) -> list[AnyArray]:
     """Prefer a node that is awake, then one that is waking; then a busy one; then the fullest.
 
     In a run that does not sleep, every node is awake, and the emptiest is preferred as usual.
@@ -57,6 +57,7 @@ class SleepRule:
         # Choose the idle nodes that are not asleep, and then the sleeping ones. If a family has too
         # few of both, a busy node is chosen, which changes nothing.
         by_suitability = np.lexsort((awake_from_s == np.inf, is_busy, self._family), axis=1)
+        # The sort numbers the nodes within each run. `spares` counts through `self.nodes` instead.
         spares = self._spare_row_starts + by_suitability.take(self._spare_places)
 
         idle_since_s = np.maximum(cluster.last_finish_s.take(self.runs, axis=0), awake_from_s)

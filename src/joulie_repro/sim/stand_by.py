@@ -40,7 +40,7 @@ class StandBy:
         behind = self._job_behind[jobs]
         return np.asarray(behind[behind != _NO_JOB])
 
-    def ahead_of_any(self, line: Ints) -> Ints:
+    def cut_short(self, line: Ints) -> Ints:
         """End each run's line where it would be the turn of a job that is still standing by."""
         if not (standing_by := self.behind(line)).size:
             return line

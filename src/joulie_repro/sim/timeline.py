@@ -34,15 +34,18 @@ class Timeline:
         self.node: Ints = node[first_moments]
         self.start_s: Floats = time_s[first_moments]
 
-        row = np.empty_like(order)
+        row = np.empty_like(order)  # of each moment, in the caller's order
         row[order] = starts_row.cumsum() - 1
-        is_first_moment = np.empty_like(starts_row)
-        is_first_moment[order] = starts_row
-        self.rows_by_time = row[by_time[is_first_moment[by_time]]]
         bounds = np.cumsum([nodes.size for nodes, _ in moments.values()])
         self.row = dict(zip(moments, np.split(row, bounds[:-1]), strict=True))
         self.first_rows = self.row["state"][ragged.is_first(self._states.node)]  # of each node
+        # Each state lasts from its own row until the row of the next state.
         self._rows_per_state = np.diff(self.row["state"], append=self.node.size)
+
+        # Only the cluster's power over time needs this order. Each row is listed once.
+        is_first_moment = np.empty_like(starts_row)
+        is_first_moment[order] = starts_row
+        self.rows_by_time = row[by_time[is_first_moment[by_time]]]
 
     @cached_property
     def cpu_cap(self) -> Floats:
