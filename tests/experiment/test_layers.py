@@ -86,7 +86,8 @@ def test_only_the_as_run_case_uses_the_as_run_package():
 
 
 def test_only_the_scheduler_changes_the_cluster():
-    changes = "advance arrive occupy start change_speeds finish set_profiles put_to_sleep wake"
+    changes = "advance arrive occupy start set_first_speeds change_speeds finish set_profiles"
+    changes += " put_to_sleep wake"
     change = re.compile(rf"cluster\.(({changes.replace(' ', '|')})\(|\w+(\[.*\])? [-+*&|]?= )")
     files = (PACKAGE / "sim").rglob("*.py")
     assert {p.name for p in files if change.search(p.read_text(encoding="utf-8"))} == {

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from joulie_repro.arrays import Floats, Ints
+from joulie_repro.arrays import Bools, Floats, Ints
 from joulie_repro.sim import ragged
 from joulie_repro.sim.batch import Batch
 
@@ -78,11 +78,9 @@ class Finishes:
         self._headings_s.put(pages, ragged.row_minima(finish_s))
         return jobs
 
-    def running(self, runs: Ints) -> Ints:
-        """The running jobs of these runs."""
-        wanted = np.zeros(self._headings_s.shape[1], dtype=bool)
-        wanted[runs] = True
-        pages = ragged.positions(wanted & (self._headings_s < np.inf))
+    def running(self, is_wanted: Bools) -> Ints:
+        """The running jobs of the runs that are wanted."""
+        pages = ragged.positions(is_wanted & (self._headings_s < np.inf))
         return self._jobs_at(pages, ragged.positions(self._pages.take(pages, axis=0) < np.inf))
 
     def _jobs_at(self, pages: Ints, cells: Ints) -> Ints:

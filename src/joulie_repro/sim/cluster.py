@@ -74,6 +74,7 @@ class Cluster:
         job_count = batch.run_of_job.size
         self.start_s, self.cpu_end_s, self.gpu_end_s = np.full((3, job_count), np.inf)
         self.cpu_speed, self.gpu_speed = np.ones((2, job_count))
+        self.just_started = ragged.EMPTY  # the jobs that have no speed, and so no finish time, yet
 
     def is_placed(self, jobs: Ints) -> Bools:
         """Whether each job has its nodes and a start time, which is later if they must wake."""
@@ -101,12 +102,22 @@ class Cluster:
         """The node of each of these jobs' allocations."""
         return self.node[self.batch.allocations_of(jobs)]
 
+    def running(self, runs: Ints) -> Ints:
+        """The jobs that hold nodes in these runs."""
+        is_listed = np.zeros(self.batch.run_count, dtype=bool)
+        is_listed[runs] = True
+        jobs = self.finishes.running(is_listed)
+        if not self.just_started.size:
+            return jobs
+        is_theirs = is_listed[self.batch.run_of_job[self.just_started]]
+        return np.concatenate([jobs, self.just_started[is_theirs]])
+
     def running_on(self, nodes: Ints) -> Ints:
         """The jobs that hold some of any of these nodes."""
         batch = self.batch
         is_listed = np.zeros(self.eco.size, dtype=bool)
         is_listed[nodes] = True
-        jobs = self.finishes.running(batch.run_of_node(nodes))
+        jobs = self.running(batch.run_of_node(nodes))
         return np.asarray(jobs[batch.over_nodes(np.maximum, is_listed[self.nodes_of(jobs)], jobs)])
 
     def in_use(self, resource: int, runs: Ints) -> Amounts:
@@ -147,14 +158,20 @@ class Cluster:
         self.node[allocations] = nodes
         self._count(np.subtract, allocations)
 
-    def start(self, jobs: Ints, start_s: Floats, cpu_speed: Floats, gpu_speed: Floats) -> None:
-        batch = self.batch
-        run = batch.run_of_job[jobs]
+    def start(self, jobs: Ints, start_s: Floats) -> None:
+        """Give these jobs their start times. They get their speeds at the end of the instant."""
+        run = self.batch.run_of_job[jobs]
         np.add.at(self.started_count, run, 1)
-        np.add.at(self.started_performance, run[batch.avoids_eco[jobs]], 1)
+        np.add.at(self.started_performance, run[self.batch.avoids_eco[jobs]], 1)
         self.start_s[jobs] = start_s
-        self.cpu_end_s[jobs] = cpu_end_s = start_s + batch.jobs.cpu_s[jobs] / cpu_speed
-        self.gpu_end_s[jobs] = gpu_end_s = start_s + batch.jobs.gpu_s[jobs] / gpu_speed
+        self.just_started = np.concatenate([self.just_started, jobs])
+
+    def set_first_speeds(self, cpu_speed: Floats, gpu_speed: Floats) -> None:
+        """Work out when the jobs that have just started will finish."""
+        jobs, self.just_started = self.just_started, ragged.EMPTY
+        start_s = self.start_s[jobs]
+        self.cpu_end_s[jobs] = cpu_end_s = start_s + self.batch.jobs.cpu_s[jobs] / cpu_speed
+        self.gpu_end_s[jobs] = gpu_end_s = start_s + self.batch.jobs.gpu_s[jobs] / gpu_speed
         self.cpu_speed[jobs], self.gpu_speed[jobs] = cpu_speed, gpu_speed
         self.finishes.add(jobs, np.maximum(cpu_end_s, gpu_end_s))
 

@@ -51,7 +51,7 @@ class Observer:
         """The state of these runs, which are in ascending order."""
         cluster, batch, empty = self._cluster, self._cluster.batch, self._empty
         nodes = batch.nodes_of(runs)
-        running = cluster.finishes.running(runs)
+        running = cluster.running(runs)
         running_performance = running[batch.avoids_eco[running]]
 
         def by_node(jobs: Ints) -> Ints:

@@ -22,7 +22,7 @@ class Reservation:
         runs, width = batch.run_of_job[oldest], batch.jobs.width[oldest]
 
         # The running jobs' allocations, in the order in which they are expected to end.
-        jobs = cluster.finishes.running(runs)
+        jobs = cluster.running(runs)
         job_end_s = cluster.start_s[jobs] + batch.jobs.requested_s[jobs]
         by_end = job_end_s.argsort()
         jobs, job_end_s = jobs[by_end], job_end_s[by_end]

@@ -69,8 +69,11 @@ class Scheduler:
 
     def start_jobs(self, arrived: Ints) -> Ints:
         """Let the queue take the new jobs. Start every job that can start, and return those."""
-        started = [self._start_line(line) for line in self._queue.lines(arrived)]
-        return np.concatenate([ragged.EMPTY, *started])
+        for line in self._queue.lines(arrived):
+            self._start_line(line)
+        if (started := self.cluster.just_started).size:
+            self.cluster.set_first_speeds(*self._speeds(started))
+        return started
 
     def settle(self) -> None:
         """Act on which nodes are busy, now that this instant's jobs have come and gone."""
@@ -93,7 +96,7 @@ class Scheduler:
             np.minimum(next_s, cluster.finishes.next_s(), out=next_s, where=watches)
         return next_s
 
-    def _start_line(self, line: Line) -> Ints:
+    def _start_line(self, line: Line) -> None:
         """Place the jobs in rounds. Each round takes each run's next job."""
         run = self._batch.run_of_job[line.jobs]
         turn = ragged.positions(ragged.is_first(run))  # where each run's next job is in the line
@@ -108,11 +111,8 @@ class Scheduler:
             self.cluster.occupy(jobs, nodes)
             placed.append(jobs)
             turn = turn[has_next[turn]] + 1
-        if not placed:
-            return ragged.EMPTY
-        jobs = np.concatenate(placed)
-        self._start(jobs)
-        return jobs
+        if placed:
+            self._start(np.concatenate(placed))
 
     def _start(self, jobs: Ints) -> None:
         cluster, batch = self.cluster, self._batch
@@ -122,7 +122,7 @@ class Scheduler:
             cluster.wake(nodes)
             awake_s = batch.over_nodes(np.maximum, cluster.awake_from_s.take(nodes), jobs)
             start_s = np.maximum(start_s, awake_s)
-        cluster.start(jobs, start_s, *self._speeds(jobs))
+        cluster.start(jobs, start_s)
 
     def _speeds(self, jobs: Ints) -> tuple[Floats, Floats]:
         """The speed of each job's CPU part and GPU part, which is that of its slowest node."""
