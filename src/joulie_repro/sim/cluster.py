@@ -127,6 +127,13 @@ class Cluster:
         row = self._row_of[resource]
         return np.asarray(self._capacity[row] - self.free[row].take(runs, axis=0))
 
+    def most_free(self, nodes: Ints) -> Amounts:
+        """`[scarce resource, run]`: the most that any of these nodes has free, or -1 if none."""
+        cells = (self._resource_starts + nodes).ravel()
+        most = np.full(self.free.shape[:2], -1, dtype=self.free.dtype)
+        np.maximum.at(most.reshape(-1), cells // self.batch.nodes_per_run, self.free.take(cells))
+        return most
+
     def is_busy(self, runs: Ints) -> Bools:
         """`[run, node]`: whether any job holds some of each node."""
         return np.asarray(self.free[CORES].take(runs, axis=0) < self._capacity[CORES])

@@ -15,6 +15,8 @@ from joulie_repro.sim.timing import multiple_after, multiple_from
 
 ALWAYS_ASK = -1.0  # the `steady_up_to` of a user's policy, which may follow the time of day
 _SECONDS_PER_DAY = 86_400
+_SHARE_WORTH_A_CALL = 0.3  # of the runs whose policy is still to be asked
+_LONGEST_PAUSE = 3  # steps of the clock
 
 
 class Controller:
@@ -27,13 +29,17 @@ class Controller:
         self.next_s = np.zeros(run_count)  # when each run's policy is due
         self._events_when_asked = np.full(run_count, -1)
         self._barred_calls = np.zeros(run_count, dtype=int)
+        self._runs_worth_a_call = 0.0
+        self._steps_since_call = 0
 
     def decide(self) -> Iterator[Profiles]:
         """What the nodes are to be set to, in the runs whose policy is due."""
         cluster, batch = self._cluster, self._cluster.batch
         due = ragged.positions(self.next_s <= cluster.instant_end_s)
         if not due.size:
+            self._steps_since_call += 1
             return
+        self._steps_since_call = 0
         self.next_s[due] = np.inf
         due = due[~cluster.has_ended(due)]
         for number, policy in enumerate(batch.policies):
@@ -43,6 +49,18 @@ class Controller:
                 profiles = self._profiles(runs, policy, state)
                 self.next_s[runs] = self._next_due_s(policy, profiles, state)
                 yield profiles
+        self._runs_worth_a_call = _SHARE_WORTH_A_CALL * np.count_nonzero(self.next_s < np.inf)
+
+    def pausing(self, next_s: Floats) -> Ints:
+        """The runs that should not yet go on to their next instant, at which their policy is due.
+
+        Asking a policy costs nearly as much for one run as for many, so they wait a few steps for
+        more to be due. Their clocks stand still meanwhile, so this changes no result.
+        """
+        if self._runs_worth_a_call <= 1 or self._steps_since_call >= _LONGEST_PAUSE:
+            return ragged.EMPTY
+        due = ragged.positions((self.next_s <= next_s) & (next_s < np.inf))
+        return due if due.size < self._runs_worth_a_call else ragged.EMPTY
 
     def _profiles(self, runs: Ints, policy: Policy, state: State) -> Profiles:
         cpu_cap, gpu_cap, eco = ask(policy, state)

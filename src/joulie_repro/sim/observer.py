@@ -52,15 +52,17 @@ class Observer:
         cluster, batch, empty = self._cluster, self._cluster.batch, self._empty
         nodes = batch.nodes_of(runs)
         running = cluster.running(runs)
-        running_performance = running[batch.avoids_eco[running]]
+        is_performance = batch.avoids_eco[running]
+        allocations = batch.allocations_of(running)
+        cells = batch.cells(runs, cluster.node[allocations])
+        performance_cells = cells[batch.avoids_eco[batch.job_of_allocation[allocations]]]
 
-        def by_node(jobs: Ints) -> Ints:
-            cells = batch.cells(runs, cluster.nodes_of(jobs))
+        def by_node(cells: Ints) -> Ints:
             return np.bincount(cells, minlength=nodes.size).reshape(nodes.shape)
 
         held_cores = cluster.in_use(CORES, runs) / UNITS_PER_CORE
         held_gpus = cluster.in_use(GPUS, runs) / UNITS_PER_GPU
-        by_run = np.bincount(batch.run_of_job[running_performance], minlength=batch.run_count)
+        by_run = np.bincount(batch.run_of_job[running[is_performance]], minlength=batch.run_count)
         return State(
             now_s=cluster.now_s[runs],
             waiting=cluster.waiting_count()[runs],
@@ -72,8 +74,8 @@ class Observer:
             free_gpus=empty.free_gpus - held_gpus,
             held_cores=held_cores,
             held_gpus=held_gpus,
-            jobs=by_node(running),
-            performance_jobs=by_node(running_performance),
+            jobs=by_node(cells),
+            performance_jobs=by_node(performance_cells),
             gpu_peak_w=batch.nodes.gpu.peak_w[nodes],
             settings=batch.runs.settings[runs],
             node_count=empty.node_count,

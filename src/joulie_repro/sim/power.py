@@ -38,6 +38,7 @@ class ModelPhysics:
     def __init__(self, batch: Batch, model: PowerModel) -> None:
         self._jobs, self._nodes = batch.jobs, batch.nodes
         self._model = model
+        self._has_gpu_part = batch.jobs.gpu_s > 0
         # Only then can a job go more slowly than one of its nodes would allow.
         self._can_hold_back = batch.has_wide_jobs or batch.site.interference > 0
 
@@ -71,7 +72,7 @@ class ModelPhysics:
 
     def _gpu_speed(self, job: Ints, node: Ints, cap: Floats) -> Floats:
         speed = np.ones(job.size)
-        if (capped := ragged.positions((cap < 1) & (self._jobs.gpu_s[job] > 0))).size:
+        if (capped := ragged.positions((cap < 1) & self._has_gpu_part[job])).size:
             job, node = job[capped], node[capped]
             cap_w = self._nodes.gpu_cap_w(node, cap[capped])
             load, gpu = self._jobs.gpu_util[job], self._nodes.gpu[node]

@@ -45,7 +45,7 @@ class SkipQueue:
         self._offered: list[Ints] = []
 
     def offer(self, nodes: Ints) -> None:
-        if self._waiting.size:
+        if nodes.size and self._waiting.size:
             is_wanted = self._cluster.waiting_count()[self._batch.run_of_node(nodes)] > 0
             if np.count_nonzero(is_wanted):
                 self._offered.append(nodes[is_wanted])
@@ -53,7 +53,9 @@ class SkipQueue:
     def lines(self, arrived: Ints) -> Iterator[Line]:
         line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
-            line = self._order[np.sort(self._position[line])]
+            positions = self._position[line]
+            positions.sort()
+            line = self._order[positions]
             yield Line(self._stand_by.cut_short(line))
             # Each run's line has stopped at its first job that did not fit. The jobs that still fit
             # form the next line. The others are thus skipped, and wait until `offer` reports room.
@@ -74,10 +76,11 @@ class SkipQueue:
         if not jobs.size:
             return jobs
         cluster, batch = self._cluster, self._batch
-        fits = np.ones(jobs.size, dtype=bool)
         if jobs.size > _LONG_QUEUE * batch.run_count:
             fits = self._may_fit(jobs, np.arange(cluster.eco.size))
-        fits[fits] = would_fit(cluster, jobs[fits])
+            fits[fits] = would_fit(cluster, jobs[fits])
+        else:
+            fits = would_fit(cluster, jobs)
 
         waiting = jobs[~fits]
         if waiting.size > _LONG_QUEUE * batch.run_count:
@@ -88,15 +91,10 @@ class SkipQueue:
     def _may_fit(self, jobs: Ints, nodes: Ints) -> Bools:
         """A quick first test, against the most that any of these nodes has free in each run."""
         cluster, batch = self._cluster, self._batch
-        run_of_node, run = batch.run_of_node(nodes), batch.run_of_job[jobs]
-        has_node, has_performance_node = np.zeros((2, batch.run_count), dtype=bool)
-        has_node[run_of_node] = True
-        has_performance_node[run_of_node[~cluster.eco.take(nodes)]] = True
-        left = ragged.positions(has_node[run])  # the jobs that have passed every test so far
-        for need, free in zip(batch.need, cluster.free, strict=True):
-            most_free = np.zeros(batch.run_count, dtype=free.dtype)
-            np.maximum.at(most_free, run_of_node, free.take(nodes))
-            left = left[need[jobs[left]] <= most_free[run[left]]]
-        may_fit = np.zeros(jobs.size, dtype=bool)
-        may_fit[left] = has_performance_node[run[left]] | ~batch.avoids_eco[jobs[left]]
-        return may_fit
+        most_free = cluster.most_free(nodes)
+        has_performance_node = np.zeros(batch.run_count, dtype=bool)
+        has_performance_node[batch.run_of_node(nodes[~cluster.eco.take(nodes)])] = True
+
+        run = batch.run_of_job[jobs]
+        has_room = (batch.need.take(jobs, axis=1) <= most_free.take(run, axis=1)).all(axis=0)
+        return np.asarray(has_room & (has_performance_node[run] | ~batch.avoids_eco[jobs]))

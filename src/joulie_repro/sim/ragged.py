@@ -55,7 +55,7 @@ def is_first(group: AnyArray) -> Bools:
     """
     first = np.empty(group.size, dtype=bool)
     first[:1] = True
-    first[1:] = group[1:] != group[:-1]
+    np.not_equal(group[1:], group[:-1], out=first[1:])
     return first
 
 
@@ -67,7 +67,7 @@ def is_last(group: AnyArray) -> Bools:
     """
     last = np.empty(group.size, dtype=bool)
     last[-1:] = True
-    last[:-1] = group[1:] != group[:-1]
+    np.not_equal(group[1:], group[:-1], out=last[:-1])
     return last
 
 
@@ -178,7 +178,8 @@ def earlier_alike(keys: Sequence[AnyArray], distance: int) -> Ints:
     >>> earlier_alike([np.array([4, 8, 4, 4]), np.array([0, 0, 1, 0])], distance=1)
     array([-1, -1, -1,  0])
     """
-    order = order_by(*keys)
+    keys = [_narrowed(key) for key in keys]
+    order = np.lexsort(keys)
     earlier, later = order[:-distance], order[distance:]
     is_alike = np.all([key[earlier] == key[later] for key in keys], axis=0)
     alike = np.full(order.size, -1)

@@ -23,7 +23,7 @@ class Scheduler:
         self.cluster = cluster
         self._batch = batch = cluster.batch
         self._physics = physics
-        self._controller = controller
+        self.controller = controller
         self._queue = queue
         self._sleep_rule = SleepRule(cluster)
         self._sleep_s = np.full(self._sleep_rule.nodes.shape, np.inf)  # when each is to sleep
@@ -58,7 +58,7 @@ class Scheduler:
 
     def apply_policies(self) -> None:
         """Set the caps that the policies ask for, and change the speed of the jobs under them."""
-        for profiles in self._controller.decide():
+        for profiles in self.controller.decide():
             no_longer_eco, with_new_caps = self.cluster.set_profiles(profiles)
             self._queue.offer(no_longer_eco)
             self._update_speeds(with_new_caps)
@@ -90,7 +90,7 @@ class Scheduler:
         is removed at the next instant, since its finish time is already known.
         """
         cluster = self.cluster
-        next_s = np.minimum(cluster.arrivals.next_s, self._controller.next_s)
+        next_s = np.minimum(cluster.arrivals.next_s, self.controller.next_s)
         watches = self._always_watches_finishes | (cluster.waiting_count() > 0)
         if np.count_nonzero(watches):
             np.minimum(next_s, cluster.finishes.next_s(), out=next_s, where=watches)
