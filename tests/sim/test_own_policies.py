@@ -159,3 +159,31 @@ def test_a_policy_that_would_be_called_too_often_is_refused_at_once():
 def test_a_policy_needs_a_function_and_a_name_of_its_own(policies):
     with pytest.raises(InputError, match="polic"):
         simulate(load_scenario("busy"), policies=policies)
+
+
+def test_runs_that_wait_for_each_other_share_calls_and_keep_their_results(monkeypatch):
+    def calls_and_runs():
+        calls = []
+
+        def by_load(state):
+            calls.append(state.now_s.size)
+            return Caps(gpu=np.where(state.waiting > 0, 0.6, 1)[:, None])
+
+        settings = {"workload.jobs": 300, "workload.work_scale": 0.1}
+        policies = {"by-load": by_load}
+        runs = simulate(
+            "busy",
+            settings=settings,
+            seeds="1-20",
+            baselines="by-load+D",
+            policies=policies,
+            workers=1,
+        )
+        return calls, runs
+
+    shared_calls, shared_runs = calls_and_runs()
+    monkeypatch.setattr("joulie_repro.sim.controller._LONGEST_PAUSE", 0)
+    calls, runs = calls_and_runs()
+    assert_same_bits(shared_runs, runs)
+    assert sum(shared_calls) == sum(calls)
+    assert len(shared_calls) < len(calls)

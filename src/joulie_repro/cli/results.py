@@ -48,10 +48,11 @@ def print_runs(runs: pd.DataFrame, against: str, is_replay: bool) -> None:
     names = [key for key in setting_columns(runs) if runs[key].nunique(dropna=False) > 1]
     labels = means[[*names, "baseline"]].map(str)
     seeds, repeats = runs["seed"].unique().tolist(), runs["repeat"].nunique()
+    job_count = round(runs["jobs"].mean())
     print_lines(
         f"{', '.join(runs['scenario'].unique())} under {', '.join(runs['model'].unique())}: means "
         f"over {seeds_text(seeds)}{f' with {repeats:,} repeats each' if repeats > 1 else ''}, "
-        f"{runs['jobs'].mean():,.0f} jobs in a run.\n"
+        f"{job_count:,} {'job' if job_count == 1 else 'jobs'} in a run.\n"
         "Energy is over the common window: every cluster stays on until the slowest has finished."
     )
     for figures in (_energy(means), _service(means)):

@@ -19,7 +19,7 @@ def run_exact_clock(scheduler: Scheduler) -> JobTimes:
         goes_on = next_s < np.inf
         if not np.count_nonzero(goes_on):
             break
-        goes_on[scheduler.controller.pausing(next_s)] = False
+        goes_on[scheduler.controller.pausing(next_s)] = False  # this only saves time
         scheduler.advance(np.where(goes_on, next_s, cluster.now_s))
     scheduler.record_sleeps(before_s=next_s)  # all that are left, since that is infinite
 
