@@ -54,7 +54,7 @@ class SkipQueue:
         line = np.concatenate([self._worth_retrying(), arrived])
         while line.size:
             positions = self._position[line]
-            positions.sort()
+            positions.sort(kind="stable")  # quick on a line that is mostly in order
             line = self._order[positions]
             yield Line(self._stand_by.cut_short(line))
             # Each run's line has stopped at its first job that did not fit. The jobs that still fit

@@ -143,9 +143,10 @@ def percentile(values: Floats, length: Ints, percent: int) -> Floats:
     """
     table = np.full((length.size, length.max() + 1), np.inf)
     table.put(ranges(_row_starts(table), length), values)
-    table.sort(axis=1)
-    wanted = np.ceil(percent * length / 100).astype(int)
-    return np.where(length > 0, in_rows(table, wanted - 1), np.nan)
+    wanted = np.maximum(0, np.ceil(percent * length / 100).astype(int) - 1)  # in sorted order
+    table.partition(wanted.min(), axis=1)  # the columns before that need no order
+    table[:, wanted.min() :].sort(axis=1)
+    return np.where(length > 0, in_rows(table, wanted), np.nan)
 
 
 def order_by(*keys: AnyArray) -> Ints:
