@@ -12,6 +12,7 @@ from joulie_repro.experiment.job_tables import JobTables
 from joulie_repro.experiment.pools import Criterion, slurm_criteria
 from joulie_repro.hardware import Gpu, NodeGroup
 from joulie_repro.scenario import Scenario
+from joulie_repro.sim import ragged
 from joulie_repro.sim.backfill import BackfillQueue
 from joulie_repro.sim.batch import Jobs, Nodes, Runs
 from joulie_repro.sim.controller import ALWAYS_ASK, ask
@@ -57,7 +58,7 @@ class Case:
     @cached_property
     def nodes(self) -> Nodes:
         scenario, groups = self.scenario, self.scenario.nodes
-        group = np.arange(len(groups)).repeat([group.count for group in groups])
+        group = ragged.groups(np.array([group.count for group in groups]))
         family = np.array([scenario.families.index(group.family) for group in groups])[group]
         counts_ppu = scenario.accounts.unit == "ppu"
         return Nodes(
@@ -155,4 +156,4 @@ def performance_rank(family: Ints, order: Ints) -> Ints:
     is_later = np.ones(order.size, dtype=bool)
     is_later[np.unique(family[order], return_index=True)[1]] = False
     by_rank = order[is_later.argsort(kind="stable")]
-    return np.asarray(by_rank.argsort())
+    return ragged.inverse(by_rank)

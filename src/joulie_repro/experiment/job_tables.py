@@ -21,7 +21,7 @@ class JobTables:
         self.columns = columns
         self.job_count = job_count  # of each table
         self.first_row = ragged.starts(job_count)
-        self.table_of_row = np.arange(job_count.size).repeat(job_count)
+        self.table_of_row = ragged.groups(job_count)
 
     def optional(self, name: str, default: float | str) -> AnyArray:
         if name in self.columns:

@@ -75,7 +75,7 @@ class Task:
             jobs.demoted[its_jobs] = admission.demoted(case, rows[its_jobs])
         if admission.tables.are_in_arrival_order:
             return jobs
-        run_of_job = np.arange(job_count.size).repeat(job_count)
+        run_of_job = ragged.groups(job_count)
         return jobs[np.lexsort((jobs.submit_s, run_of_job))]
 
     def _job_tables(self) -> tuple[JobTables, Ints]:

@@ -52,8 +52,7 @@ class BackfillQueue:
             if not np.count_nonzero(worth_trying):
                 break
             is_oldest = ragged.is_first(run)
-            oldest_may_start = np.zeros(batch.run_count, dtype=bool)
-            oldest_may_start[run[is_oldest & worth_trying]] = True
+            oldest_may_start = ragged.mask_of(run[is_oldest & worth_trying], batch.run_count)
             if not np.count_nonzero(oldest_may_start):
                 return waiting[worth_trying], waiting[is_oldest]
             line = waiting[oldest_may_start[run]]
@@ -81,8 +80,7 @@ class BackfillQueue:
             jobs = jobs[would_fit(cluster, jobs)]
             if not jobs.size:
                 return
-        needs_reservation = np.zeros(self._batch.run_count, dtype=bool)
-        needs_reservation[run_of_job[jobs]] = True
+        needs_reservation = ragged.mask_of(run_of_job[jobs], self._batch.run_count)
         reservation = Reservation(cluster, oldest[needs_reservation[run_of_job[oldest]]])
 
         while jobs.size:

@@ -132,7 +132,7 @@ class Batch:
         self.cores_of_one_run = nodes.cores[: self.nodes_per_run].astype(np.float32)
 
         self.first_job = ragged.starts(self.job_count)
-        self.run_of_job = np.arange(self.run_count).repeat(self.job_count)
+        self.run_of_job = ragged.groups(self.job_count)
         self.avoids_eco = self.jobs.performance & ~self.jobs.demoted
 
         width = self.jobs.width
@@ -140,7 +140,7 @@ class Batch:
         self.has_sleep = bool(runs.sleeps.any())
         self.has_accounts = site.account_limits.size > 1
         self.first_allocation = ragged.starts(width)
-        self.job_of_allocation = np.arange(width.size).repeat(width)
+        self.job_of_allocation = ragged.groups(width)
 
         # The scheduler counts only these resources. Arrays such as `need` and `Cluster.free` have
         # a row for each of them, so of the constants in `ROW`, only `CORES` may index those.

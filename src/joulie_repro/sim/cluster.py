@@ -104,8 +104,7 @@ class Cluster:
 
     def running(self, runs: Ints) -> Ints:
         """The jobs that hold nodes in these runs."""
-        is_listed = np.zeros(self.batch.run_count, dtype=bool)
-        is_listed[runs] = True
+        is_listed = ragged.mask_of(runs, self.batch.run_count)
         jobs = self.finishes.running(is_listed)
         if not self.just_started.size:
             return jobs
@@ -115,8 +114,7 @@ class Cluster:
     def running_on(self, nodes: Ints) -> Ints:
         """The jobs that hold some of any of these nodes."""
         batch = self.batch
-        is_listed = np.zeros(self.eco.size, dtype=bool)
-        is_listed[nodes] = True
+        is_listed = ragged.mask_of(nodes, self.eco.size)
         jobs = self.running(batch.run_of_node(nodes))
         return np.asarray(jobs[batch.over_nodes(np.maximum, is_listed[self.nodes_of(jobs)], jobs)])
 

@@ -110,6 +110,6 @@ def _stints(batch: Batch, allocations: Allocations, times: JobTimes, speeds: Spe
         "cpu_speed": speeds.cpu,
         "gpu_speed": speeds.gpu,
     }
-    speeds_row = np.arange(job.size).repeat(width)
+    speeds_row = ragged.groups(width)
     by_allocation = {name: values[speeds_row] for name, values in by_speeds_row.items()}
     return Stints(**vars(allocations[batch.allocations_of(job)]), **by_allocation)

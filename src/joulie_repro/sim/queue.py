@@ -92,8 +92,8 @@ class SkipQueue:
         """A quick first test, against the most that any of these nodes has free in each run."""
         cluster, batch = self._cluster, self._batch
         most_free = cluster.most_free(nodes)
-        has_performance_node = np.zeros(batch.run_count, dtype=bool)
-        has_performance_node[batch.run_of_node(nodes[~cluster.eco.take(nodes)])] = True
+        performance_nodes = nodes[~cluster.eco.take(nodes)]
+        has_performance_node = ragged.mask_of(batch.run_of_node(performance_nodes), batch.run_count)
 
         run = batch.run_of_job[jobs]
         has_room = (batch.need.take(jobs, axis=1) <= most_free.take(run, axis=1)).all(axis=0)

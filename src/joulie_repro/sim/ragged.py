@@ -26,6 +26,26 @@ def positions(mask: Bools) -> Ints:
     return mask.ravel().nonzero()[0]
 
 
+def mask_of(places: Ints, size: int) -> Bools:
+    """A mask that is true at these positions.
+
+    >>> mask_of(np.array([2, 0, 2]), size=3)
+    array([ True, False,  True])
+    """
+    mask = np.zeros(size, dtype=bool)
+    mask[places] = True
+    return mask
+
+
+def groups(length: Ints) -> Ints:
+    """Each element's group, given how many elements each group has.
+
+    >>> groups(np.array([2, 0, 1]))
+    array([0, 0, 2])
+    """
+    return np.arange(length.size).repeat(length)
+
+
 def ranges(first: Ints, length: Ints) -> Ints:
     """Consecutive integers from each `first`, joined.
 

@@ -72,8 +72,7 @@ class Parts:
         for rows in (self.timeline.first_rows, self._freed_row):
             last_freed[rows] = rows
         emptied = np.maximum.accumulate(last_freed)[empty]
-        is_emptying = np.zeros(row_count, dtype=bool)
-        is_emptying[emptied] = True
+        is_emptying = ragged.mask_of(emptied, row_count)
 
         def ended_then(end: Ints, load: Floats) -> Floats:
             return np.bincount(end, load, row_count)[emptied].astype(float)
